@@ -1,0 +1,114 @@
+package weburl
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"regexp"
+	"strings"
+	"unicode"
+
+	whatwg "github.com/nlnwa/whatwg-url/url"
+)
+
+// maxInput bounds the parser's work on inline data and the like. It is far
+// above MaxLength, so that a merely long URL is recorded with its reason.
+const maxInput = 64 << 10
+
+// Why a text is not a URL. None of these quotes the text, which may hold a secret.
+var (
+	ErrInvalid     = errors.New("not a valid URL")
+	ErrScheme      = errors.New("not an http or https URL")
+	ErrCredentials = errors.New("a URL must not hold a user name or password; put them in an identity's headers, under identities")
+	errTooLong     = fmt.Errorf("%w: longer than %d bytes", ErrInvalid, maxInput)
+)
+
+var parser = whatwg.NewParser()
+
+// Parse reads an absolute URL by the WHATWG URL Standard. It drops the
+// fragment, and any user name and password.
+func Parse(s string) (URL, error) { return fromParsed(parse(nil, s)) }
+
+// Resolve returns the URL that ref stands for on a page whose base is u.
+func (u URL) Resolve(ref string) (URL, error) {
+	if u.IsZero() || isAbsolute(ref) {
+		return Parse(ref)
+	}
+	base, err := parse(nil, u.s)
+	if err != nil {
+		return URL{}, err
+	}
+	return fromParsed(parse(base, ref))
+}
+
+// isAbsolute reports whether ref plainly needs no base.
+func isAbsolute[T string | []byte](ref T) bool {
+	return len(ref) > 7 && (string(ref[:7]) == "http://" || string(ref[:8]) == "https://")
+}
+
+func parse(base *whatwg.Url, ref string) (*whatwg.Url, error) {
+	if len(ref) > maxInput {
+		return nil, errTooLong
+	}
+	p, err := parser.BasicParser(ref, base, nil, whatwg.NoState)
+	switch {
+	case err != nil:
+		return nil, ErrInvalid
+	case p.Scheme() != "http" && p.Scheme() != "https":
+		return nil, ErrScheme
+	}
+	return p, nil
+}
+
+func fromParsed(p *whatwg.Url, err error) (URL, error) {
+	if err != nil {
+		return URL{}, err
+	}
+	if hasCredentials(p) {
+		p.SetUsername("")
+		p.SetPassword("")
+	}
+	return URL{p.Href(true)}, nil
+}
+
+func hasCredentials(p *whatwg.Url) bool { return p.Username() != "" || p.Password() != "" }
+
+var (
+	schemePrefix   = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+-]*:`)
+	hostPortPrefix = regexp.MustCompile(`^[^:/]+:\d+($|[/?#])`)
+	// A scheme whose colon is missing would otherwise be taken for the host.
+	mistypedPrefix = regexp.MustCompile(`^(?i)https?[;./]/`)
+)
+
+// ParseTyped reads a URL as a person types it: with no scheme it is https, or
+// http for a loopback host. Unlike Parse, it refuses a user name or password.
+func ParseTyped(s string) (URL, error) {
+	s = strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+	if isAbsolute(s) || schemePrefix.MatchString(s) && !hostPortPrefix.MatchString(s) {
+		return parseWithoutCredentials(s)
+	}
+	s = strings.TrimPrefix(s, "//")
+	if s == "" || strings.ContainsAny(s[:1], `/\.`) || mistypedPrefix.MatchString(s) {
+		return URL{}, ErrInvalid
+	}
+	u, err := parseWithoutCredentials("https://" + s)
+	if err == nil && isLoopback(u.Host()) {
+		return Parse("http://" + s)
+	}
+	return u, err
+}
+
+func parseWithoutCredentials(s string) (URL, error) {
+	p, err := parse(nil, s)
+	if err == nil && hasCredentials(p) {
+		return URL{}, ErrCredentials
+	}
+	return fromParsed(p, err)
+}
+
+func isLoopback(host string) bool {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return addr.Unmap().IsLoopback()
+	}
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}
