@@ -28,16 +28,18 @@ var (
 
 // Text returns body as UTF-8 with no byte order mark. The mark beats the
 // header's charset, which beats the document's own declaration; an undeclared
-// body is UTF-8 if it is valid as such, and otherwise windows-1252. A body that
-// is already UTF-8, or whose type is not text, is returned without a copy.
+// body is UTF-8 if it is JSON or valid as such, and otherwise windows-1252. A
+// body that is already UTF-8, or whose type is not text, is not copied.
 func Text(contentType string, body []byte) []byte {
 	media, label := splitType(contentType)
 	if !isText(media) {
 		return body
 	}
 	enc, name := declared(media, label, body)
-	// JSON is UTF-8 whatever its label says (RFC 8259, 11).
-	if (enc == nil || name == "utf-8" || strings.HasSuffix(media, "json")) && !strings.HasPrefix(name, "utf-16") && utf8.Valid(body) {
+	if enc == nil && strings.HasSuffix(media, "json") {
+		enc, name = unicode.UTF8, "utf-8" // RFC 8259, 8.1
+	}
+	if (enc == nil || name == "utf-8") && utf8.Valid(body) {
 		return bytes.TrimPrefix(body, []byte(utf8BOM))
 	}
 	if enc == nil && isHTML(media) {
