@@ -13,13 +13,19 @@ import (
 // Kafka returns the brokers' addresses, from TRAWL_TEST_KAFKA.
 func Kafka(t testing.TB) []string {
 	t.Helper()
-	return addresses(t, "TRAWL_TEST_KAFKA")
+	return strings.Split(need(t, "TRAWL_TEST_KAFKA"), ",")
 }
 
 // Cassandra returns the nodes' addresses, from TRAWL_TEST_CASSANDRA.
 func Cassandra(t testing.TB) []string {
 	t.Helper()
-	return addresses(t, "TRAWL_TEST_CASSANDRA")
+	return strings.Split(need(t, "TRAWL_TEST_CASSANDRA"), ",")
+}
+
+// Python returns an interpreter that has fastavro, from TRAWL_TEST_PYTHON.
+func Python(t testing.TB) string {
+	t.Helper()
+	return need(t, "TRAWL_TEST_PYTHON")
 }
 
 // Namespace returns a keyspace name and topic prefix that no other test uses.
@@ -30,19 +36,15 @@ func Namespace(t testing.TB) string {
 	return namespace
 }
 
-func addresses(t testing.TB, variable string) []string {
+func need(t testing.TB, variable string) string {
 	t.Helper()
-	list := os.Getenv(variable)
-	if list == "" {
-		leaveOut(t, variable+` is not set: use scripts/test, or run scripts/cluster up and eval "$(scripts/cluster env)"`)
+	value := os.Getenv(variable)
+	if value == "" {
+		why := variable + ` is not set: use scripts/test, or run scripts/cluster up and eval "$(scripts/cluster env)"`
+		if os.Getenv("CI") == "true" {
+			t.Fatal(why)
+		}
+		t.Skip(why)
 	}
-	return strings.Split(list, ",")
-}
-
-func leaveOut(t testing.TB, why string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(why)
-	}
-	t.Skip(why)
+	return value
 }

@@ -16,6 +16,7 @@ type Secured struct {
 	Addresses      []string
 	CAFile         string // the certificate to trust, in PEM
 	User, Password string // an account that may do anything
+	Restart        func() // kills the server, starts it again and waits until it answers
 }
 
 // SecuredKafka starts a broker that takes SASL PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512,
@@ -60,7 +61,16 @@ func startSecured(t testing.TB, server string) Secured {
 		name, value, _ := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export TRAWL_TEST_"), "=")
 		exports[name] = value
 	}
-	return Secured{Addresses: []string{exports[product]}, CAFile: exports["CA"], User: exports["USER"], Password: exports["PASSWORD"]}
+	return Secured{
+		Addresses: []string{exports[product]},
+		CAFile:    exports["CA"],
+		User:      exports["USER"],
+		Password:  exports["PASSWORD"],
+		Restart: func() {
+			cluster("kill", server)
+			cluster("start", server)
+		},
+	}
 }
 
 // freePortPair returns a free port whose successor is free too. It looks below the

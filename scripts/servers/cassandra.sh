@@ -81,15 +81,8 @@ ready_cassandra() {
     [[ $peers == *"($((nodes - 1)) rows)"* ]]
 }
 
-install_cqlsh() {
-  [[ ! -x $cache/cqlsh/bin/cqlsh ]] || return 0
-  echo "cluster: installing cqlsh" >&2
-  python3 -m venv "$cache/cqlsh" || die "Python 3 with venv is needed for cqlsh: install it and try again"
-  "$cache/cqlsh/bin/pip" install --quiet --disable-pip-version-check cqlsh==6.2.2 >&2
-}
-
 run_cqlsh() {
-  install_cqlsh
+  install_python
   if ((secure)); then set -- --ssl --insecure-password-without-warning -u "$user" -p "$password" "$@"; fi
-  SSL_CERTFILE=$state/ca.pem CQLSH_PORT=$cassandra_port "$cache/cqlsh/bin/cqlsh" --request-timeout 60 "$@"
+  SSL_CERTFILE=$state/ca.pem CQLSH_PORT=$cassandra_port "$venv/bin/cqlsh" --request-timeout 60 "$@"
 }
