@@ -22,6 +22,9 @@ var avsc embed.FS
 // ErrTooLarge is the error for a message, or a single row, that no topic would take.
 var ErrTooLarge = errors.New("too large for a message")
 
+// ErrUnknownSchema is the error for a message whose fingerprint is that of no schema of its topic.
+var ErrUnknownSchema = errors.New("unknown schema")
+
 // A writer is one version of one topic's schema.
 type writer struct {
 	topic topics.Topic
@@ -117,7 +120,7 @@ func decode(t topics.Topic, m topics.Message) (Ref, datum, error) {
 	}
 	w := writers[fingerprint]
 	if w.topic != t {
-		return Ref{}, nil, fmt.Errorf("no %s schema has the fingerprint %016x: if a newer trawl wrote it, upgrade this one", t, fingerprint)
+		return Ref{}, nil, fmt.Errorf("%w %016x for a %s message: if a newer trawl wrote it, upgrade this one", ErrUnknownSchema, fingerprint, t)
 	}
 	native, rest, err := w.codec.NativeFromBinary(body)
 	if err == nil && len(rest) > 0 {

@@ -103,7 +103,7 @@ func (p *packer) addTable(t table.Rows) error {
 	p.take(heading)
 	last := 128 // rows of one table tend to be alike in size
 	for i, values := range t.Values {
-		row, err := appendRow(make([]byte, 0, last+last/4), t.Schema.Columns, values)
+		row, err := AppendRow(make([]byte, 0, last+last/4), t.Schema.Columns, values)
 		if err != nil {
 			return err
 		}
@@ -164,7 +164,7 @@ func decodeTable(d datum) (table.Rows, error) {
 	t := table.Rows{Schema: schema, First: getInt(d, "first")}
 	for _, item := range get[[]any](d, "rows") {
 		row, _ := item.([]byte)
-		values, err := decodeRow(row, schema.Columns)
+		values, err := DecodeRow(row, schema.Columns)
 		if err != nil {
 			return t, err
 		}

@@ -39,7 +39,8 @@ func typeCodecs() map[table.Type]*goavro.Codec {
 	return all
 }
 
-func appendRow(buf []byte, columns []table.Column, values table.Values) (_ []byte, err error) {
+// AppendRow appends a row in Avro's binary encoding, as it travels in a [ParsedRecord].
+func AppendRow(buf []byte, columns []table.Column, values table.Values) (_ []byte, err error) {
 	if len(values) != len(columns) {
 		return nil, fmt.Errorf("a row has %d values for %d columns", len(values), len(columns))
 	}
@@ -83,7 +84,8 @@ func toNative(v table.Value) any {
 	return nil
 }
 
-func decodeRow(buf []byte, columns []table.Column) (table.Values, error) {
+// DecodeRow is the inverse of [AppendRow]. The values do not share buf's memory.
+func DecodeRow(buf []byte, columns []table.Column) (table.Values, error) {
 	values := make(table.Values, len(columns))
 	for i, c := range columns {
 		if len(buf) == 0 || buf[0] != noValue && buf[0] != hasValue {

@@ -2,6 +2,7 @@ package rowjson
 
 import (
 	"fmt"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -48,4 +49,21 @@ func appendEscaped(buf []byte, s string, plain *[256]bool) []byte {
 		start = i
 	}
 	return append(buf, s[start:]...)
+}
+
+// Printable spells out the [Unsafe] characters of plain text as JSON would, except for those in keep.
+func Printable(s, keep string) string {
+	escape := func(r rune) bool { return Unsafe(r) && !strings.ContainsRune(keep, r) }
+	if !strings.ContainsFunc(s, escape) {
+		return s
+	}
+	var buf []byte
+	for _, r := range s {
+		if escape(r) {
+			buf = fmt.Appendf(buf, `\u%04x`, r)
+		} else {
+			buf = utf8.AppendRune(buf, r)
+		}
+	}
+	return string(buf)
 }

@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -72,14 +73,29 @@ func (s *session) stampCommit(req *kmsg.OffsetCommitRequest) error {
 	return nil
 }
 
-// dropStale makes commits for an earlier topic of this name look like none.
-func (s *session) dropStale(_ context.Context, _ *kgo.Client, resp *kmsg.OffsetFetchResponse) error {
+// findStale notes the commits that were meant for an earlier topic of this name.
+func (s *session) findStale(_ context.Context, _ *kgo.Client, resp *kmsg.OffsetFetchResponse) error {
+	s.stale = nil
 	for _, topic := range resp.Topics {
-		for i, p := range topic.Partitions {
+		for _, p := range topic.Partitions {
 			if p.Metadata != nil && s.layout.stale(*p.Metadata) {
-				topic.Partitions[i].Offset, topic.Partitions[i].LeaderEpoch = -1, -1
+				s.stale = append(s.stale, p.Partition)
 			}
 		}
 	}
 	return nil
+}
+
+type positions = map[string]map[int32]kgo.Offset
+
+// dropStale runs right after findStale, and starts those partitions from the beginning.
+func (s *session) dropStale(_ context.Context, offsets positions) (positions, error) {
+	for _, partitions := range offsets {
+		for id := range partitions {
+			if slices.Contains(s.stale, id) {
+				partitions[id] = kgo.NewOffset().AtStart()
+			}
+		}
+	}
+	return offsets, nil
 }

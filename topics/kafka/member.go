@@ -70,6 +70,7 @@ type session struct {
 	*member
 	layout   *layout
 	progress *progress
+	stale    []int32 // see findStale
 	// committing is held from reading the progress until the broker answers, so that no commit outlives its partition.
 	committing sync.Mutex
 }
@@ -79,7 +80,8 @@ func (s *session) run(ctx context.Context, parallel int, handle topics.Handler) 
 	defer disconnect()
 	client, err := s.bus.newReader(s.topic,
 		kgo.WithContext(connected), kgo.ConsumerGroup(s.group), kgo.SessionTimeout(sessionTimeout), kgo.HeartbeatInterval(heartbeat),
-		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(), kgo.OnOffsetsFetched(s.dropStale),
+		kgo.DisableAutoCommit(), kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(),
+		kgo.OnOffsetsFetched(s.findStale), kgo.AdjustFetchOffsetsFn(s.dropStale),
 		kgo.OnPartitionsAssigned(s.assigned), kgo.OnPartitionsRevoked(s.revoked), kgo.OnPartitionsLost(s.lost),
 	)
 	if err != nil {
