@@ -47,6 +47,7 @@ const cachedPlans = 1024
 // Plans reads plans and keeps their compiled rules.
 type Plans struct {
 	store   store.Store
+	only    string
 	cache   *lru.Cache[store.Run, *Plan]
 	compile sync.Mutex // a list of a million seeds is read once, not by every caller at once
 }
@@ -56,6 +57,10 @@ func New(s store.Store) *Plans {
 	cache, _ := lru.New[store.Run, *Plan](cachedPlans) // fails only for a size below 1
 	return &Plans{store: s, cache: cache}
 }
+
+// Only makes every other crawl look paused. It is for a process that runs one crawl in a store of many,
+// and must be called before Get.
+func (ps *Plans) Only(crawl string) { ps.only = crawl }
 
 // Get returns a run's plan, read from the store no more than maxAge ago, or [ErrGone].
 func (ps *Plans) Get(ctx context.Context, run store.Run, maxAge time.Duration) (*Plan, error) {
@@ -68,6 +73,7 @@ func (ps *Plans) Get(ctx context.Context, run store.Run, maxAge time.Duration) (
 	if p.Crawl, err = ps.crawl(ctx, run, old); err != nil {
 		return nil, err
 	}
+	p.Crawl.Paused = p.Crawl.Paused || ps.only != "" && ps.only != p.Crawl.Name
 	if p.Iteration, err = Iteration(ctx, ps.store, p.Crawl, run.Iteration); errors.Is(err, store.ErrNotFound) {
 		return nil, ErrGone
 	} else if err != nil {

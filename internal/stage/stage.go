@@ -159,25 +159,3 @@ func Sleep(ctx context.Context, d time.Duration) bool {
 		return false
 	}
 }
-
-// ForRuns splits messages by run and calls handle with each share and its current plan.
-// It drops the messages of a run that is stopped or gone.
-func ForRuns[T any](ctx context.Context, e Env, msgs []T, runOf func(T) store.Run, handle func(*plan.Plan, []T) error) error {
-	shares := map[store.Run][]T{}
-	for _, m := range msgs {
-		shares[runOf(m)] = append(shares[runOf(m)], m)
-	}
-	for run, share := range shares {
-		p, err := e.Plans.Get(ctx, run, 0)
-		if errors.Is(err, plan.ErrGone) || err == nil && p.Stopped() {
-			continue
-		}
-		if err == nil {
-			err = handle(p, share)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}

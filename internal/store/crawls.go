@@ -58,6 +58,7 @@ type Iteration struct {
 	Phase     Phase          `json:"phase"`
 	Scheduled bool           `json:"scheduled,omitempty"`
 	StartedBy string         `json:"started_by"`
+	Imported  bool           `json:"imported,omitempty"` // its pages came from an archive, so their links are not followed
 	Overrides spec.Overrides `json:"overrides,omitzero"`
 	Started   time.Time      `json:"started"`
 	Deadline  time.Time      `json:"deadline,omitzero"`
@@ -67,11 +68,15 @@ type Iteration struct {
 	Sequencing bool      `json:"sequencing,omitempty"` // its sequence may still give ids
 	Cursor     *int64    `json:"cursor,omitempty"`     // the sequence's first id that is not settled
 	Limited    bool      `json:"limited,omitempty"`    // max_pages kept URLs out
+	Reparsing  bool      `json:"reparsing,omitempty"`  // though partial or cancelled, its stored pages are being parsed again
 	Fence      int64     `json:"fence,omitempty"`      // rises around every reopening, so that a close that raced it fails
 	HeldUntil  time.Time `json:"held_until,omitzero"`  // a reopening is under way
 	Counts     Counts    `json:"counts,omitzero"`      // as it ended
 	Collected  bool      `json:"collected,omitempty"`  // keep has freed its records
 }
+
+// Active reports whether workers have anything to do for the iteration.
+func (it Iteration) Active() bool { return it.Phase == Running || it.Reparsing }
 
 // Iterations returns a crawl's iterations, by [IterationName].
 func Iterations(docs Docs, crawl uuid.UUID) Set[Iteration] {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 	"iter"
 	"time"
 )
@@ -102,8 +103,14 @@ type Record struct {
 	Deleted    bool // its page's body has been collected
 }
 
+// SuspectStrikes is the count of strikes from which a page is parsed alone, so that a further death is its own doing.
+const SuspectStrikes = 2
+
 // At reports whether the record is still as a message of this generation left it.
 func (r *Record) At(s State, generation int) bool { return r.State == s && r.Generation == generation }
+
+// Parsable reports whether the record has a stored page that can be parsed again.
+func (r *Record) Parsable() bool { return r.State != Queued && !r.Fetched.IsZero() && !r.Deleted }
 
 // Move puts the record in another state of the same generation.
 func (r *Record) Move(s State, reason string) {
@@ -116,6 +123,9 @@ func (r *Record) Reopen(s State, reason string) {
 	r.Move(s, reason)
 	r.Generation++
 	r.Notified = false
+	if s == Queued {
+		r.Fetched = time.Time{}
+	}
 }
 
 // Counts holds the number of records in each state.
@@ -149,6 +159,14 @@ func (c Counts) Open() int64 { return c.Queued + c.Crawled }
 
 // Found returns the number of records.
 func (c Counts) Found() int64 { return c.Open() + c.Processed + c.Skipped + c.Stuck }
+
+func (c Counts) String() string {
+	s := fmt.Sprintf("%d found, %d processed, %d skipped, %d stuck", c.Found(), c.Processed, c.Skipped, c.Stuck)
+	if c.Open() > 0 {
+		s += fmt.Sprintf(", %d unfinished", c.Open())
+	}
+	return s
+}
 
 // A Tally is a count that need not be a snapshot. Version rises with every change to the run's records,
 // so two successive tallies that are equal were exact at a moment between them.

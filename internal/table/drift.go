@@ -21,3 +21,14 @@ type Drift struct {
 	Fix    string    `json:"fix,omitempty"`    // lines of spec that would accept it
 	Blocks bool      `json:"blocks,omitempty"` // it leaves the page's record STUCK
 }
+
+var headlines = map[DriftKind]string{
+	NewField:      "new field",
+	NewElement:    "new element",
+	ChangedType:   "changed type of field",
+	MissingField:  "missing required field",
+	FillCollapsed: "collapsed fill rate of field",
+}
+
+// Headline names the change in a few words that are the same for every page.
+func (d Drift) Headline() string { return d.Type + ": " + headlines[d.Kind] + " " + d.Field }

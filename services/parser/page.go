@@ -1,0 +1,141 @@
+package parser
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"trawl/internal/coding"
+	"trawl/internal/extract"
+	"trawl/internal/store"
+	"trawl/internal/story"
+	"trawl/internal/table"
+	"trawl/internal/webtable"
+	"trawl/internal/weburl"
+	"trawl/schemas"
+)
+
+// sniffSize is the largest body that is read although its type does not say HTML, XML or JSON.
+const sniffSize = 16 << 20
+
+// A page is a stored response.
+type page struct {
+	job
+	url    weburl.URL
+	status int
+	header http.Header
+	stored webtable.Version // zero if the message brought the page along
+}
+
+// read does what the page's kind and status call for.
+func (b *batch) read(ctx context.Context, j job, result *schemas.ParsedRecord) error {
+	p := page{job: j, url: weburl.Stored(j.URL)}
+	if j.inline != nil && b.plan.Spec.Render == nil {
+		p.status, p.header = j.inline.Status, j.inline.Header
+	} else {
+		versions, err := b.Pages.Named(ctx, b.plan.Crawl.CrawlRef, []store.Record{j.Record})
+		if err != nil {
+			return err
+		}
+		if versions[0].IsZero() {
+			return stuck("its stored page is gone")
+		}
+		p.stored, p.status, p.header = versions[0], versions[0].Status, versions[0].Header
+	}
+	switch {
+	case p.status/100 == 3:
+		return b.redirect(p)
+	case p.status >= http.StatusBadRequest: // only an archive brings these
+		return skipped("HTTP %d %s", p.status, http.StatusText(p.status))
+	case p.Kind == store.Sitemap || p.Kind == store.Feed:
+		return b.list(ctx, p)
+	case p.stored.Body.Size > sniffSize && !isDocument(p.header.Get("Content-Type")):
+		return nil
+	}
+	return b.document(ctx, p, result)
+}
+
+func isDocument(contentType string) bool {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	return slices.ContainsFunc([]string{"html", "xml", "json"}, func(end string) bool { return strings.HasSuffix(strings.TrimSpace(mediaType), end) })
+}
+
+// raw returns the body as it was received.
+func (b *batch) raw(ctx context.Context, p page) (body []byte, err error) {
+	limit := b.plan.Spec.Request.MaxBody
+	if p.stored.IsZero() {
+		if body, err = webtable.Decompress(p.inline.Body, limit); err != nil {
+			return nil, stuck("the message's copy of the page is damaged: %v", err)
+		}
+		return body, nil
+	}
+	body, err = b.Pages.Read(ctx, b.plan.Crawl.CrawlRef, p.stored.Body, limit)
+	return body, storedError(err)
+}
+
+// storedError tells a body that can never be read from a store that is away.
+func storedError(err error) error {
+	if errors.Is(err, webtable.ErrCollected) || errors.Is(err, webtable.ErrTooLarge) {
+		return stuck("%v", err)
+	}
+	return err
+}
+
+func decodeError(err error) error {
+	if errors.Is(err, coding.ErrTooLarge) {
+		return skipped("the body decodes to more than request.max_body")
+	}
+	return stuck("the body cannot be decoded: %v", err)
+}
+
+// content returns the page as the extractor wants it: the browser's DOM if there is one, or else the decoded body.
+func (b *batch) content(ctx context.Context, p page) (extract.Page, error) {
+	doc := extract.Page{URL: p.url, Header: p.header, FetchedAt: p.Fetched, Carried: p.Carried, Asset: p.Kind == store.Asset}
+	limit := b.plan.Spec.Request.MaxBody
+	if !p.stored.Rendered.IsZero() {
+		doc.Header = p.header.Clone()
+		doc.Header.Set("Content-Type", "text/html; charset=utf-8")
+		var err error
+		doc.Body, err = b.Pages.Read(ctx, b.plan.Crawl.CrawlRef, p.stored.Rendered, limit)
+		return doc, storedError(err)
+	}
+	raw, err := b.raw(ctx, p)
+	if err != nil {
+		return doc, err
+	}
+	if doc.Body, err = coding.Bytes(p.header, raw, limit); err != nil {
+		return doc, decodeError(err)
+	}
+	return doc, nil
+}
+
+func (b *batch) document(ctx context.Context, p page, result *schemas.ParsedRecord) error {
+	doc, err := b.content(ctx, p)
+	if err != nil {
+		return err
+	}
+	got, err := b.extractor.Extract(doc)
+	if err != nil {
+		return stuck("%v", err)
+	}
+	for _, s := range got.Stories {
+		id, err := story.Assign(ctx, storyIndex{b.Store, b.plan.Run.Crawl}, s.Signature)
+		if err != nil {
+			return err
+		}
+		if id != "" {
+			got.Tables[s.Table].Values[s.Row][s.Column] = table.String(id)
+		}
+	}
+	b.follow(p, got)
+	result.Tables, result.Drift, result.Cursor = got.Tables, got.Drift, got.Cursor
+	if got.NoIndex {
+		result.Reason = "the page says noindex, so it gives no rows"
+	}
+	if i := slices.IndexFunc(got.Drift, func(d table.Drift) bool { return d.Blocks }); i >= 0 {
+		return stuck("%s", got.Drift[i].Headline())
+	}
+	return nil
+}

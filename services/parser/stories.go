@@ -1,0 +1,42 @@
+package parser
+
+import (
+	"context"
+	"errors"
+
+	"github.com/google/uuid"
+
+	"trawl/internal/store"
+)
+
+// A storyIndex keeps a crawl's story keys as documents, each in a set of its own so that parsers never contend.
+type storyIndex struct {
+	docs  store.Docs
+	crawl uuid.UUID
+}
+
+func (x storyIndex) set(key string) store.Set[string] {
+	return store.NewSet[string](x.docs, x.crawl, "story/"+key)
+}
+
+func (x storyIndex) Get(ctx context.Context, keys []string) (map[string]string, error) {
+	ids := map[string]string{}
+	for _, key := range keys {
+		if id, err := x.set(key).Get(ctx, "id"); err == nil {
+			ids[key] = id
+		} else if !errors.Is(err, store.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return ids, nil
+}
+
+func (x storyIndex) PutIfAbsent(ctx context.Context, key, id string) (string, error) {
+	return x.set(key).Update(ctx, "id", func(stored *string, exists bool) error {
+		if exists {
+			return store.Unchanged
+		}
+		*stored = id
+		return nil
+	})
+}
