@@ -182,8 +182,8 @@ func (g *group) addRule(pattern string, allow bool) {
 	}
 }
 
-// setDelay keeps the first delay. Crawl-delay does not end a group (2.2.4), so
-// a later one was most likely meant for an agent named in between.
+// setDelay keeps the first delay after the agent is named. Crawl-delay does not
+// end a group (2.2.4), so a later one was most likely meant for another agent.
 func (g *group) setDelay(value string) {
 	seconds, err := strconv.ParseFloat(value, 64)
 	if g.open && g.CrawlDelay == 0 && err == nil && seconds > 0 {

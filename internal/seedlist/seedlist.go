@@ -23,6 +23,7 @@ var (
 	errNotText  = errors.New("not UTF-8 text; save the file as plain text or CSV, in UTF-8")
 	errNotURL   = errors.New("not a URL; write one such as https://example.com/, or start the line with #")
 	errSeveral  = errors.New("holds several URLs; put each on a line of its own")
+	errColumns  = errors.New("seems to hold more columns; add a heading row such as url,name, or keep only the URLs")
 	errNoURLs   = errors.New("no line holds a URL; write one on each line, such as https://example.com/")
 	errLongLine = fmt.Errorf("longer than %d bytes; put each URL on a line of its own", maxLine)
 )
@@ -75,14 +76,16 @@ type list struct {
 
 var (
 	// addressLike finds a scheme, a dotted name, a port or localhost.
-	addressLike     = regexp.MustCompile(`:/|[\pL\pN]\.[\pL\pN]|\S:\d|(?i)^localhost\b`)
-	trailingComment = regexp.MustCompile(`\s#`)
-	secondURL       = regexp.MustCompile(`(?i)(\s|^[^?]*[,;])(https?://|www\.)`)
+	addressLike = regexp.MustCompile(`:/|[\pL\pN]\.[\pL\pN]|\S:\d|(?i)^localhost\b`)
+	// unheadedColumn finds a separator where a URL would hardly have one.
+	unheadedColumn = regexp.MustCompile(`^[^/]*[,;]|/[,;]|[,;].*\s|\.(html?|php|xml)[,;][^=]*$`)
+	secondURL      = regexp.MustCompile(`(?i)(\s|^[^?]*[,;])(https?://|www\.)`)
 )
 
 // read returns the URL of a line, or the zero URL for a line that needs none.
 func (l *list) read(line string) (weburl.URL, error) {
-	bare := strings.Trim(line, " \t\u00a0\ufeff\"',;")
+	line = strings.TrimSpace(line)
+	bare := strings.Trim(line, " \t\ufeff\"',;")
 	switch {
 	case bare == "" || bare[0] == '#':
 		return weburl.URL{}, nil
@@ -98,13 +101,14 @@ func (l *list) read(line string) (weburl.URL, error) {
 	}
 	l.started = true
 	cell := addressCell(l.cells(line))
-	if strings.Count(cell, "/") > 2 || strings.ContainsAny(cell, " ,;") {
-		if secondURL.MatchString(cell) {
-			return weburl.URL{}, errSeveral
-		}
-	}
-	if !addressLike.MatchString(cell) {
+	switch {
+	case cell == "":
 		return weburl.URL{}, errNotURL
+	case strings.ContainsAny(cell, " ,;") && secondURL.MatchString(cell):
+		return weburl.URL{}, errSeveral
+	}
+	if l.separator == 0 && strings.ContainsAny(cell, ",;") && unheadedColumn.MatchString(cell) {
+		return weburl.URL{}, errColumns
 	}
 	return weburl.ParseTyped(cell)
 }
@@ -112,10 +116,11 @@ func (l *list) read(line string) (weburl.URL, error) {
 // cells splits a line into columns. Commas and semicolons occur in URLs, so
 // they separate only where a heading or quotes show that they do.
 func (l *list) cells(line string) []string {
-	line = strings.TrimSpace(line)
 	separator := l.separator
-	if i := strings.IndexAny(line, ",;"); separator == 0 && i > 0 && line[0] == '"' && line[i-1] == '"' {
-		separator = rune(line[i])
+	if separator == 0 && line[0] == '"' {
+		if _, rest, _ := strings.Cut(line[1:], `"`); strings.IndexAny(rest, ",;") == 0 {
+			separator = rune(rest[0])
+		}
 	}
 	if separator != 0 {
 		row := csv.NewReader(bufio.NewReaderSize(strings.NewReader(line), len(line)))
@@ -132,12 +137,13 @@ func (l *list) cells(line string) []string {
 func addressCell(cells []string) string {
 	best := ""
 	for _, cell := range cells {
-		if at := trailingComment.FindStringIndex(cell); at != nil {
-			cell = cell[:at[0]]
-		}
+		cell, _, _ = strings.Cut(cell, " #")
 		cell = strings.Trim(cell, " \u00a0\ufeff\"“”‘’<>,;")
 		if len(cell) > 1 && cell[0] == '\'' {
 			cell = strings.TrimSuffix(cell[1:], "'")
+		}
+		if strings.HasPrefix(cell, "#") {
+			break
 		}
 		if strings.Contains(cell, "://") {
 			return cell

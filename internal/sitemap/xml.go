@@ -157,7 +157,7 @@ func (r *xmlReader) child(e element, attrs attributes) rank {
 		} else {
 			r.offer(e.base, attrs.href, fallback)
 		}
-	case e.name == "guid" && !attrs.notPermalink:
+	case e.name == "guid":
 		return fallback
 	}
 	return notURL
@@ -227,7 +227,6 @@ func (r *xmlReader) addText() {
 
 type attributes struct {
 	base, href, rel, mediaType string
-	notPermalink               bool
 }
 
 func readAttributes(tokens *html.Tokenizer) (a attributes) {
@@ -243,8 +242,6 @@ func readAttributes(tokens *html.Tokenizer) (a attributes) {
 			a.rel = string(value)
 		case "type":
 			a.mediaType = string(value)
-		case "ispermalink":
-			a.notPermalink = bytes.EqualFold(value, []byte("false"))
 		}
 	}
 	return a

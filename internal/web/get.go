@@ -169,6 +169,9 @@ func (s *Session) readRedacted(resp *Response, limit int64, read func(*redactor)
 	if errors.Is(err, coding.ErrTooLarge) {
 		return tooLarge(limit)
 	}
+	if _, ours := errors.AsType[*Error](err); err != nil && !ours {
+		return &Error{Kind: Transient, Reason: "cannot decode the body: " + err.Error()}
+	}
 	return err
 }
 

@@ -86,8 +86,13 @@ func (s *Session) target(r Request) *url.URL {
 	}
 	t := &url.URL{Scheme: u.Scheme(), Host: u.Authority(), Opaque: path, RawQuery: query, ForceQuery: hasQuery}
 	// An opaque part that starts with two slashes is sent as an absolute URL.
-	if strings.HasPrefix(path, "//") || s.forwards(u) {
+	if s.forwards(u) {
 		t.Opaque = "//" + t.Host + path
+	} else if strings.HasPrefix(path, "//") {
+		t.Opaque, t.Path, t.RawPath = "", path, path
+		if unescaped, err := url.PathUnescape(path); err == nil {
+			t.Path = unescaped
+		}
 	}
 	return t
 }

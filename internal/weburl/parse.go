@@ -23,7 +23,11 @@ var (
 	errTooLong     = fmt.Errorf("%w: longer than %d bytes", ErrInvalid, maxInput)
 )
 
-var parser = whatwg.NewParser()
+var parser = whatwg.NewParser(
+	whatwg.WithPreParseHostFunc(maskHost),
+	whatwg.WithPostParseHostFunc(unmaskHost),
+	whatwg.WithPathPercentEncodeSet(whatwg.PathPercentEncodeSet.Set('^')), // newer than the library
+)
 
 // Parse reads an absolute URL by the WHATWG URL Standard. It drops the
 // fragment, and any user name and password.
@@ -81,29 +85,35 @@ var (
 )
 
 // ParseTyped reads a URL as a person types it: with no scheme it is https, or
-// http for a loopback host. Unlike Parse, it refuses a user name or password.
+// http for a loopback host. Unlike Parse, it refuses a user name or password,
+// and punctuation in a host's name.
 func ParseTyped(s string) (URL, error) {
 	s = strings.TrimFunc(s, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
 	if isAbsolute(s) || schemePrefix.MatchString(s) && !hostPortPrefix.MatchString(s) {
-		return parseWithoutCredentials(s)
+		return parseStrictly(s)
 	}
 	s = strings.TrimPrefix(s, "//")
 	if s == "" || strings.ContainsAny(s[:1], `/\.`) || mistypedPrefix.MatchString(s) {
 		return URL{}, ErrInvalid
 	}
-	u, err := parseWithoutCredentials("https://" + s)
+	u, err := parseStrictly("https://" + s)
 	if err == nil && isLoopback(u.Host()) {
 		return Parse("http://" + s)
 	}
 	return u, err
 }
 
-func parseWithoutCredentials(s string) (URL, error) {
+func parseStrictly(s string) (URL, error) {
 	p, err := parse(nil, s)
-	if err == nil && hasCredentials(p) {
+	switch {
+	case err != nil:
+		return URL{}, err
+	case hasCredentials(p):
 		return URL{}, ErrCredentials
+	case strings.ContainsAny(p.Hostname(), "!\"$&'()*+,;=`{}~"): // the Standard allows these, but no DNS name has them
+		return URL{}, ErrInvalid
 	}
-	return fromParsed(p, err)
+	return fromParsed(p, nil)
 }
 
 func isLoopback(host string) bool {
