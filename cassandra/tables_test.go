@@ -1,0 +1,149 @@
+package cassandra
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	"trawl/internal/spec"
+	"trawl/internal/store"
+	"trawl/internal/table"
+)
+
+var (
+	textType = table.Type{Kind: table.KindString}
+	intType  = table.Type{Kind: table.KindInt}
+)
+
+func TestCrawlTables(t *testing.T) {
+	t.Parallel()
+	ctx, cfg := t.Context(), migrated(t)
+	s := open(t, cfg)
+	prepare := func(c store.CrawlRef, schemas ...table.Schema) ([]string, error) {
+		return s.Prepare(ctx, c, nil, schemas, false)
+	}
+	put := func(c store.CrawlRef, schema table.Schema, url string, values ...table.Value) {
+		t.Helper()
+		rows := table.Rows{Schema: schema, Values: []table.Values{values}}
+		check(t, s.PutRows(ctx, c, []store.PageRows{{Rows: rows, PageURL: url, Iteration: 1, FetchedAt: store.Now()}}))
+		if got := must(s.PageRows(ctx, c, schema, 1, url)); len(got) != 1 || !reflect.DeepEqual(got[0].Values, table.Values(values)) {
+			t.Errorf("page %s did not come back as it was stored: %.200v", url, got)
+		}
+	}
+
+	t.Run("keywords, indexes and long values", func(t *testing.T) {
+		c := store.CrawlRef{ID: uuid.New(), Name: "my-shop"}
+		schema := table.Schema{Name: "table", Columns: []table.Column{
+			{Name: "select", Type: textType, Index: true},
+			{Name: "from", Type: table.Type{Kind: table.KindString, List: true}, Index: true},
+		}}
+		must(prepare(c, schema))
+		long := table.String(strings.Repeat("é", maxIndexed))
+		put(c, schema, "short", table.String("hat"), table.List{table.String("a")})
+		put(c, schema, "limit", long[:maxIndexed], table.List{})
+		put(c, schema, "long", long, table.List{long})
+		put(c, schema, "many", table.Null{}, slices.Repeat(table.List{table.String("")}, 3000))
+		for _, where := range []string{`page_url = 'short'`, `"select" = 'hat'`, `"from" = ['a']`, `iteration = 1 AND "select" = 'hat'`} {
+			got := must(collect(selectRows(ctx, s.conn, cql("SELECT page_url FROM my_shop_table WHERE "+where), scanOne[string])))
+			if !slices.Equal(got, []string{"short"}) {
+				t.Errorf("WHERE %s gave %q", where, got)
+			}
+		}
+
+		schema.Columns[0].Index = false
+		must(prepare(c, schema))
+		put(c, schema, "unindexed", long, nil)
+		schema.Columns[0].Index = true
+		must(prepare(c, schema))
+		if rows := must(collect(s.Rows(ctx, c, schema, 1))); len(rows) != 5 {
+			t.Errorf("%d of 5 rows are left once the index is back", len(rows))
+		}
+		if again := must(prepare(c, schema)); len(again) > 0 {
+			t.Errorf("a repeat ran %q", again)
+		}
+	})
+
+	t.Run("a name belongs to one crawl at a time", func(t *testing.T) {
+		first, second := store.CrawlRef{ID: uuid.New(), Name: "a_b"}, store.CrawlRef{ID: uuid.New(), Name: "a"}
+		schema := table.Schema{Name: "c", Columns: []table.Column{{Name: "n", Type: intType}}}
+		retyped := table.Schema{Name: "c", Columns: []table.Column{{Name: "n", Type: textType}}}
+		must(prepare(first, schema))
+		_, err := prepare(second, table.Schema{Name: "b_c"})
+		wantError(t, err, "a_b_c is taken", "rename")
+		_, err = prepare(first, retyped)
+		wantError(t, err, "stored as bigint", "new name")
+		check(t, s.Drop(ctx, second, nil, []string{"b_c"}))
+		put(first, schema, "u", table.Int(1))
+
+		check(t, s.Drop(ctx, first, nil, []string{"c"}))
+		first.ID = uuid.New()
+		must(prepare(first, retyped))
+		put(first, retyped, "u", table.String("one"))
+	})
+
+	t.Run("family options", func(t *testing.T) {
+		c := newCrawl()
+		for _, tc := range []struct {
+			family             spec.Family
+			compressor, cached string
+		}{
+			{spec.Family{Name: "score", Compression: "best", Cache: true}, "ZstdCompressor", "100"},
+			{spec.Family{Name: "score", Compression: "none"}, "false", "NONE"},
+		} {
+			must(s.Prepare(ctx, c, []spec.Family{tc.family}, nil, false))
+			must(collect(s.Cells(ctx, c, "score", "row")))
+			read := cql("SELECT toJson(compression), toJson(caching) FROM system_schema.tables WHERE keyspace_name = ? AND table_name = ?",
+				cfg.Namespace, familyTable(c, "score"))
+			if got := fmt.Sprint(must(s.selectMap(ctx, read))); !strings.Contains(got, tc.compressor) || !strings.Contains(got, tc.cached) {
+				t.Errorf("%+v gave %s", tc.family, got)
+			}
+		}
+	})
+
+	t.Run("the row index is in bounded segments and scans in order", func(t *testing.T) {
+		c, writers := newCrawl(), []*Store{open(t, cfg), open(t, cfg)}
+		must(prepare(c))
+		const capacity, rows = 100, 500
+		var want []string
+		for i := range rows {
+			want = append(want, fmt.Sprintf("site%d /%d", i%3, i*7919%rows))
+		}
+		for i, part := range chunked(slices.Concat(want, want[:50]), 10) {
+			w := writers[i%len(writers)]
+			w.segments.capacity = capacity
+			check(t, w.IndexRows(ctx, c, part))
+		}
+		for _, size := range must(collect(selectRows(ctx, s.conn, cql("SELECT count(*) FROM "+quote(indexTable(c))+" GROUP BY segment"), scanOne[int]))) {
+			if size > capacity+len(writers)*capacity/countsPerFill {
+				t.Errorf("a segment holds %d rows", size)
+			}
+		}
+		slices.Sort(want)
+		for _, prefix := range []string{"", "site1 ", "site2 /4", "none"} {
+			want := slices.DeleteFunc(slices.Clone(want), func(row string) bool { return !strings.HasPrefix(row, prefix) })
+			if got := must(collect(s.ScanRows(ctx, c, prefix))); !slices.Equal(got, want) {
+				t.Errorf("prefix %q gave %q, want %q", prefix, got, want)
+			}
+		}
+	})
+
+	t.Run("a lane frees its chunks as it goes", func(t *testing.T) {
+		lane := store.Lane{LaneKey: store.LaneKey{Run: newRun(), Origin: "https://a.example"}, Start: 1 << 40, Head: 1 << 40}
+		var chunks []store.Chunk
+		for lane.Tail = lane.Start; lane.Tail < lane.Start+3*segmentChunks+5; lane.Tail++ {
+			chunks = append(chunks, store.Chunk{Lane: lane.LaneKey, Seq: lane.Tail, Data: []byte{1}})
+		}
+		for _, step := range []struct{ served, left int64 }{{0, 3*segmentChunks + 5}, {segmentChunks + 1, 2*segmentChunks + 5}, {3*segmentChunks + 5, 0}} {
+			lane.Head = lane.Start + step.served
+			check(t, s.Park(ctx, []store.Lane{lane}, chunks))
+			chunks = nil
+			if left, _, err := selectRow(ctx, s.conn, cql("SELECT count(*) FROM chunks"), scanOne[int64]); err != nil || left != step.left {
+				t.Errorf("after %d chunks, %d are left, want %d (%v)", step.served, left, step.left, err)
+			}
+		}
+	})
+}
