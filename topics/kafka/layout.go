@@ -63,7 +63,7 @@ func (b *Bus) layout(ctx context.Context, t topics.Topic) (*layout, error) {
 	if l := b.layouts.get(t); l != nil {
 		return l, nil
 	}
-	return nil, fmt.Errorf("topic %s is missing, so Kafka is %w: run trawl migrate", b.name(t), store.ErrNotMigrated)
+	return nil, fmt.Errorf("topic %s is missing or hidden from this user, so Kafka is %w: run trawl migrate", b.name(t), store.ErrNotMigrated)
 }
 
 func (b *Bus) watch(ctx context.Context) {
@@ -109,7 +109,8 @@ func (b *Bus) look(ctx context.Context) (map[topics.Topic]*layout, error) {
 	seen := map[topics.Topic]*layout{}
 	for _, topic := range resp.Topics {
 		switch err := kerr.ErrorForCode(topic.ErrorCode); {
-		case missing(err), errors.Is(err, kerr.TopicAuthorizationFailed): // a user's consumer may be allowed only one
+		case kerr.IsRetriable(err): // missing, or still being made
+		case errors.Is(err, kerr.TopicAuthorizationFailed): // a user's consumer may be allowed only one
 		case err != nil:
 			return nil, fmt.Errorf("topic %s: %w", *topic.Topic, err)
 		case len(topic.Partitions) > 0:
