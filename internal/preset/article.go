@@ -5,7 +5,6 @@ package preset
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -38,7 +37,7 @@ func Article(doc *html.Node, pageURL string, fetchedAt time.Time) ArticleFields 
 		Title:     p.name(subject),
 		Author:    p.author(subject, doc),
 		Published: p.published(subject, doc, fetchedAt),
-		Source: cmp.Or(p.meta.get("og:site_name"), cmp.Or(p.texts(subject, "publisher", "name")...),
+		Source: cmp.Or(strings.TrimPrefix(beforeTagline(p.meta.get("og:site_name")), "@"), cmp.Or(p.texts(subject, "publisher", "name")...),
 			strings.TrimPrefix(p.url.Hostname(), "www.")),
 	}
 	a.Content, a.Text = articleBody(doc, subject)
@@ -54,6 +53,11 @@ func Article(doc *html.Node, pageURL string, fetchedAt time.Time) ArticleFields 
 	}
 	a.Image = absolute(p.base, images...)
 	return a
+}
+
+func beforeTagline(name string) string {
+	name, _, _ = strings.Cut(name, " | ")
+	return name
 }
 
 // stubText is the length in bytes below which visible text may be only a notice.
@@ -73,112 +77,6 @@ func articleBody(doc *html.Node, subject *thing) (content *html.Node, text strin
 		return nil, ""
 	}
 	return content, text
-}
-
-var (
-	bylineNames = words(`byline author`)
-	// commentNames mark where other people's names and dates are.
-	commentNames = words(`comment comments related sidebar`)
-	byPrefix     = regexp.MustCompile(`(?i)^(?:(?:written|posted|story) )?(?:by|par|von|por|door|di|autor|author):? `)
-)
-
-func isBesideArticle(n *html.Node) bool {
-	switch n.DataAtom {
-	case atom.Nav, atom.Aside:
-		return true
-	case atom.Html, atom.Body, atom.Main, atom.Article:
-		return false
-	}
-	return isControl(n) || commentNames.names(n)
-}
-
-func (p *page) author(subject *thing, doc *html.Node) string {
-	for _, declared := range [][]string{
-		p.texts(subject, "author", "name"),
-		{p.meta.get("author")}, {p.meta.get("article:author")}, {p.meta.get("dc.creator", "citation_author", "byl")},
-		p.texts(p.loose, "author", "name"),
-	} {
-		if name := joinNames(declared); name != "" {
-			return name
-		}
-	}
-	// The innermost element of a byline holds the name without the date.
-	var byline *html.Node
-	for n := range elements(doc, isBesideArticle) {
-		if byline != nil && !slices.Contains(slices.Collect(n.Ancestors()), byline) {
-			break
-		}
-		if attr(n, "rel") == "author" || bylineNames.names(n) || byline != nil && isLink(n) {
-			if joinNames([]string{shortText(n)}) != "" {
-				byline = n
-			}
-		}
-	}
-	if byline == nil {
-		return ""
-	}
-	return joinNames([]string{shortText(byline)})
-}
-
-// joinNames lists those of texts that can be names, without "By".
-func joinNames(texts []string) string {
-	const maxAuthors, maxName = 50, 100
-	var people []string
-	for _, text := range texts[:min(len(texts), maxAuthors)] {
-		name := strings.TrimSpace(byPrefix.ReplaceAllString(text+" ", ""))
-		if name != "" && len(name) <= maxName && !strings.ContainsAny(name, "/0123456789") && !slices.Contains(people, name) {
-			people = append(people, name)
-		}
-	}
-	return strings.Join(people, ", ")
-}
-
-var (
-	dateNames    = words(`date published pubdate timestamp dateline posted`)
-	updatedNames = words(`updated modified`)
-	dateInPath   = regexp.MustCompile(`/(20\d\d[/-]\d\d[/-]\d\d)[/-]`)
-)
-
-// published takes the first believable date from metadata, then from the
-// visible page, then from the URL. It never reads scripts other than JSON-LD.
-func (p *page) published(subject *thing, doc *html.Node, fetchedAt time.Time) time.Time {
-	var found time.Time
-	believable := func(text string) bool {
-		if text == "" {
-			return false
-		}
-		t, err := value.Timestamp(text, value.Context{Locale: p.lang, FetchedAt: fetchedAt})
-		// A day's grace allows for a local time written with no zone. The years
-		// 1 and 1970 are what programs write when they have no date.
-		if err != nil || t.Year() == 1 || t.Unix()/86400 == 0 || !fetchedAt.IsZero() && t.After(fetchedAt.AddDate(0, 0, 1)) {
-			return false
-		}
-		found = t
-		return true
-	}
-	declared := slices.Concat(
-		subject.all("datepublished"),
-		p.meta.all("article:published_time", "og:published_time", "datepublished", "pubdate", "publishdate", "publish-date",
-			"citation_publication_date", "dc.date.issued", "dcterms.issued", "dc.date", "date"),
-		p.subject("webpage").all("datepublished"), p.loose.all("datepublished"), subject.all("datecreated"))
-	if slices.ContainsFunc(declared, func(t *thing) bool { return believable(t.text) }) {
-		return found
-	}
-	headline := p.headline()
-	for n := range elements(doc, isBesideArticle) {
-		if n == headline {
-			headline = nil // dates above the headline are today's, or other articles'
-		}
-		isDate := headline == nil && (n.DataAtom == atom.Time || dateNames.names(n))
-		isRevision := isDate && updatedNames.names(n) && !strings.Contains(attr(n, "class"), "published")
-		if isDate && !isRevision && (believable(attr(n, "datetime")) || believable(shortText(n))) {
-			return found
-		}
-	}
-	if m := dateInPath.FindStringSubmatch(p.url.Path); m != nil {
-		believable(m[1])
-	}
-	return found
 }
 
 // A summary stops at the first sentence's end past enoughSummary characters,

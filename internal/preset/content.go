@@ -19,8 +19,10 @@ const (
 	namedBonus = 1.25
 	// linkListCost caps what one list of links, however long, counts against its element.
 	linkListCost = 50
-	// insideClutter discounts a candidate that lies in a sidebar or a comment.
-	insideClutter = 0.2
+	// insideClutter discounts a candidate, but does not rule it out: layouts
+	// often wrap the article in something named after the sidebar beside it.
+	insideClutter  = 0.3
+	insideComments = 0.05
 )
 
 // mainContent returns a copy of the page's main text without its clutter, or nil.
@@ -51,7 +53,10 @@ func (s *search) visit(b *box, trust float64) float64 {
 		return float64(b.prose) + 0.3*float64(b.size-b.linked-b.prose) - 0.3*float64(b.linked)
 	}
 	if b.clutter && !b.headline {
-		trust *= insideClutter
+		trust = min(trust, insideClutter)
+		if commentNames.names(b.node) {
+			trust = insideComments
+		}
 	}
 	var worth, largest float64
 	for _, child := range b.boxes {
@@ -147,10 +152,16 @@ func (s *selection) gather(b *box, structured, inFigure bool) {
 }
 
 var (
-	adLabel = regexp.MustCompile(`(?i)^\PL*(?:ad|advert|advertisement|sponsored|anzeige|werbung|publicité|publicidade?|pubblicità|реклама)\PL*$`)
+	commentNames = words(`comment comments commentlist disqus`)
+	adLabel      = regexp.MustCompile(`(?i)^\PL*(?:ad|advert|advertisement|sponsored|anzeige|werbung|publicité|publicidade?|pubblicità|реклама)\PL*$`)
 	// appeal matches the lines that follow an article to keep the reader on the site.
 	appeal = regexp.MustCompile(`(?i)\b(?:subscribe|newsletters?|sign up|click here|follow (?:us|him|her|\S+ \S+ on|@)|all rights reserved)\b`)
 )
+
+// isPlain reports whether l is mostly unlinked, and in a paragraph or in body itself.
+func (l line) isPlain(body *html.Node) bool {
+	return l.linked*2 < l.size && (l.in.DataAtom == atom.P || l.in == body) && !l.isAppeal()
+}
 
 func (l line) isAppeal() bool { return l.size < 250 && !l.structured && appeal.MatchString(l.text()) }
 
@@ -158,7 +169,7 @@ func (l line) isAppeal() bool { return l.size < 250 && !l.structured && appeal.M
 func (b *box) text() string {
 	parts := make([]string, len(b.run))
 	for i, n := range b.run {
-		parts[i] = value.Text(n)
+		parts[i] = value.Text(n.node)
 	}
 	return strings.Join(parts, " ")
 }
@@ -182,7 +193,16 @@ func trimEnds(lines []line) []line {
 	for last > first && (!isText(lines[last]) || lines[last].isAppeal()) {
 		last--
 	}
-	return lines[first : last+1]
+	// Several plain lines after the last sentence are a list made with line breaks.
+	const minList = 4
+	end := last + 1
+	for end < len(lines) && (lines[end].size == 0 || lines[end].isPlain(lines[last].in)) {
+		end++
+	}
+	if end-last <= minList {
+		end = last + 1
+	}
+	return lines[first:end]
 }
 
 // copy returns b's element with only the lines to keep, or nil if it has none.
@@ -190,9 +210,7 @@ func (b *box) copy(keep map[*box]bool) *html.Node {
 	dup := shallowCopy(b.node)
 	for _, child := range b.boxes {
 		if keep[child] {
-			for _, n := range child.run {
-				dup.AppendChild(inlineCopy(n))
-			}
+			child.copyRun(dup)
 		} else if child.node != nil {
 			if c := child.copy(keep); c != nil {
 				dup.AppendChild(c)
@@ -205,14 +223,15 @@ func (b *box) copy(keep map[*box]bool) *html.Node {
 	return dup
 }
 
-func inlineCopy(n *html.Node) *html.Node {
-	dup := shallowCopy(n)
-	for c := range n.ChildNodes() {
-		if c.Type != html.CommentNode && !isControl(c) {
-			dup.AppendChild(inlineCopy(c))
+// copyRun appends a copy of a line to parent.
+func (b *box) copyRun(parent *html.Node) {
+	for _, inline := range b.run {
+		dup := shallowCopy(inline.node)
+		for _, inner := range inline.boxes {
+			inner.copyRun(dup)
 		}
+		parent.AppendChild(dup)
 	}
-	return dup
 }
 
 func shallowCopy(n *html.Node) *html.Node {

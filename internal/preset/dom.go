@@ -42,6 +42,9 @@ func shortText(n *html.Node) string {
 	for d := range n.Descendants() {
 		size += 4
 		if d.Type == html.TextNode {
+			if len(d.Data) > 10*maxShort { // too much to be indentation
+				return ""
+			}
 			size += len(strings.TrimSpace(d.Data))
 		}
 		if size > maxShort {

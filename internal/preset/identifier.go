@@ -18,14 +18,15 @@ func label(alternatives string) *regexp.Regexp {
 
 var (
 	// skuLabel names the seller's own code for a product.
-	skuLabel = label(`sku(?: (?:code|id|number|no))?|asin|(?:product|item|article|art|stock|catalog(?:ue)?|cat|order|web|style|ad|listing|lot)\.? ?(?:code|number|no|nr|id|ref|#)` +
+	skuLabel = label(`sku(?: (?:code|id|number|no))?|asin|(?:(?:\pL+ )?(?:product|item|article)|art|stock|catalog(?:ue)?|cat|order|web|style|ad|post|listing|lot)\.? ?(?:code|number|no|nr|id|ref|#)` +
 		`|(?:artikel|art|bestell|produkt|vare)[.-]{0,2} ?(?:nummer|nr)|art|r[ée]f(?:[ée]rence|erencia|erência)?(?: (?:produit|article|no|number))?` +
 		`|(?:c[oó]d(?:e|igo|ice)?|k[oó]d|id|n[°º]|nr|numer|numéro)\.?(?: (?:d[eoiu]l?|d'))? ?(?:produ[a-z]+|prodotto|art[ií]c[a-z]+|towaru|zboží|tovaru|ref[a-z]*|katalogowy)` +
 		`|c[oó]d(?:e|igo|ice)?|k[oó]d|(?:ürün|stok) kodu|cikkszám|tuotenumero|šifra(?: proizvoda| artikla)?|артикул|арт|код(?: товар[ау])?|κωδικός(?: προϊόντος)?` +
-		`|商品(?:編號|编号|番号|コード|貨號)|[貨货][號号]|品番|상품 ?(?:번호|코드)|mã sản phẩm|מק"ט|رمز المنتج`)
+		`|商品(?:編號|编号|番号|コード|貨號)|[貨货][號号]|品番|상품 ?(?:번호|코드)|mã sản phẩm|מק"ט|קוד מוצר|رمز المنتج`)
 	gtinLabel = label(`ean(?:[ -]?13)?|upc|gtin(?:-?1[234])?|isbn(?:-?13)?|barcode|jan`)
 	// code is an identifier at the start of a text.
-	code = regexp.MustCompile(`^[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*(?: \d+\b)*`)
+	code         = regexp.MustCompile(`^[A-Za-z0-9]+(?:[-_./][A-Za-z0-9]+)*`)
+	spacedDigits = regexp.MustCompile(`^\d+(?: \d+)+$`)
 	// idName matches the attributes and form fields that hold a product's id.
 	idName   = regexp.MustCompile(`(?i)sku|(?:prod|product|item|article|goods|offer|\bp)[-_]?(?:id|code|no)`)
 	skuNames = words(`sku`)
@@ -36,6 +37,10 @@ func codes(texts ...string) []string {
 	const minCode, maxCode = 3, 40
 	var found []string
 	for _, text := range texts {
+		if spacedDigits.MatchString(text) && len(text) <= maxCode {
+			found = append(found, text)
+			continue
+		}
 		if c := code.FindString(text); len(c) >= minCode && len(c) <= maxCode && strings.ContainsAny(c, "0123456789") {
 			found = append(found, c)
 		}
@@ -48,12 +53,16 @@ func codes(texts ...string) []string {
 func (l listing) sku() string {
 	declared := cmp.Or(l.declared("sku"), l.meta.get("product:retailer_item_id", "product:sku", "og:sku"))
 	declared = strings.TrimPrefix(declared, "sku:")
+	if strings.Count(declared, " ") > 1 && len(codes(declared)) == 0 {
+		declared = "" // a name, put there to quiet a validator
+	}
 	shown := codes(l.labelled(skuLabel)...)
 	if slices.Contains(shown, declared) {
 		return declared
 	}
-	for _, c := range shown {
-		if strings.Contains(l.url.RequestURI(), c) {
+	address := strings.Join(splitWords(l.url.RequestURI()), "")
+	for _, c := range append(shown, declared) {
+		if len(c) > 3 && strings.Contains(address, strings.Join(splitWords(c), "")) {
 			return c
 		}
 	}

@@ -13,12 +13,13 @@ import (
 // A box is a block of the page as a reader sees it: either an element that
 // holds other boxes, or a line, which is a run of text and inline elements.
 type box struct {
-	node  *html.Node   // nil for a line
-	boxes []*box       // of an element
-	run   []*html.Node // of a line
+	node  *html.Node // nil for a line
+	boxes []*box     // of an element
+	run   []*box     // of a line: its text nodes and inline elements
 
-	size     int  // letters, without those of clutter inside
-	linked   int  // how many of them are in links
+	size     int // letters, without those of clutter inside
+	linked   int // how many of them are in links
+	links    int
 	prose    int  // how many are in lines that read as prose
 	lines    int  // lines with text
 	sentence bool // a line ends as a sentence does
@@ -62,7 +63,9 @@ func isClutter(n *html.Node) bool {
 // outline measures n. inLink says whether n is inside a link.
 func outline(n *html.Node, inLink bool) *box {
 	b := &box{node: n, headline: n.DataAtom == atom.H1, clutter: isClutter(n)}
-	inLink = inLink || isLink(n)
+	if isLink(n) {
+		inLink, b.links = true, 1
+	}
 	line := &box{}
 	for c := range n.ChildNodes() {
 		switch {
@@ -70,14 +73,14 @@ func outline(n *html.Node, inLink bool) *box {
 			line.addText(c, inLink)
 		case c.Type != html.ElementNode || isControl(c):
 		case c.DataAtom == atom.Br && n.DataAtom != atom.Pre:
-			line.run = append(line.run, c)
+			line.run = append(line.run, &box{node: c})
 			line = b.endLine(line)
 		default:
 			child := outline(c, inLink)
 			if value.IsBlock(c) || isCell(c) || child.holdsBlocks() {
 				line = b.endLine(line)
 				b.add(child)
-			} else if !child.clutter || n.DataAtom == atom.P && line.size > 0 && child.size < 40 {
+			} else if child.belongsIn(line) {
 				line.addInline(child)
 			}
 		}
@@ -85,6 +88,19 @@ func outline(n *html.Node, inLink bool) *box {
 	b.endLine(line)
 	return b
 }
+
+// belongsIn reports whether the inline element b is part of line's text.
+func (b *box) belongsIn(line *box) bool {
+	const maxPhrase = 40
+	if line.size == 0 {
+		return !b.clutter
+	}
+	// Within a sentence, a short "date" or "author" is only a phrase, and a
+	// long run of nothing but links is a card that shows on hovering.
+	return b.size < maxPhrase || !b.clutter && !b.isCard()
+}
+
+func (b *box) isCard() bool { return b.links >= 3 && (b.size-b.linked)*20 < b.size }
 
 func isLink(n *html.Node) bool { return n.DataAtom == atom.A && hasAttr(n, "href") }
 
@@ -95,7 +111,7 @@ func (b *box) holdsBlocks() bool {
 }
 
 func (b *box) addText(n *html.Node, inLink bool) {
-	b.run = append(b.run, n)
+	b.run = append(b.run, &box{node: n})
 	size := 0
 	for _, r := range n.Data {
 		switch {
@@ -122,9 +138,10 @@ func endsSentence(text string) bool {
 }
 
 func (b *box) addInline(child *box) {
-	b.run = append(b.run, child.node)
+	b.run = append(b.run, child)
 	b.size += child.size
 	b.linked += child.linked
+	b.links += child.links
 	if child.size > 0 {
 		b.sentence = child.sentence
 	}
@@ -153,6 +170,7 @@ func (b *box) add(child *box) {
 	}
 	b.size += child.size
 	b.linked += child.linked
+	b.links += child.links
 	b.prose += child.prose
 	b.lines += child.lines
 	if child.size > 0 {

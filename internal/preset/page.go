@@ -53,7 +53,7 @@ func (p *page) read(n *html.Node, owner *thing) {
 			p.base = base
 		}
 	case atom.H1:
-		if len(p.h1s) < maxHeadlines && shortText(n) != "" {
+		if len(p.h1s) < maxHeadlines && shortText(n) != "" && !p.leadsAway(n) {
 			p.h1s = append(p.h1s, n)
 		}
 	case atom.Meta:
@@ -73,6 +73,17 @@ func (p *page) read(n *html.Node, owner *thing) {
 			p.read(c, owner)
 		}
 	}
+}
+
+// leadsAway reports whether a heading is in a menu, or in a link to another page.
+func (p *page) leadsAway(heading *html.Node) bool {
+	const levels = 4
+	for n, i := heading.Parent, 0; n != nil && i < levels; n, i = n.Parent, i+1 {
+		if n.DataAtom == atom.Nav || isLink(n) && absolute(p.url, attr(n, "href")) != p.url.String() {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *page) newThing() *thing {

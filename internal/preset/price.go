@@ -61,7 +61,7 @@ func (l listing) declaredPrices() []price {
 		for _, t := range amounts[:min(len(amounts), 4)] {
 			// schema.org and OpenGraph ask for a decimal point, in any language.
 			amount, err := value.Decimal(t.text, value.Machine)
-			if t.shown || amount.Exponent() == -3 {
+			if t.shown {
 				amount, err = l.amount(t.text, mark)
 			}
 			if err == nil && amount.IsPositive() {
@@ -99,17 +99,18 @@ var (
 	priceText = regexp.MustCompile(`(` + marks + `) ?(` + figure + `)|(` + figure + `)(?:[.,][-–])? ?(` + marks + `|` + currencyCodes + `)`)
 	bareText  = regexp.MustCompile(`^(` + figure + `)(?:[.,:][-–])?\*?$`)
 	// otherAmount matches words that make an amount something other than the price.
-	otherAmount = regexp.MustCompile(`(?i)\b(?:was|save|rrp|msrp|uvp|statt|list price|regular price|shipping|delivery|postage|versand\w*|livraison|env[ií]o|spedizione|over|off|month\w*|mois|économisez|risparmi|ahorr\w+|sparen|excl?|ex vat|bez dph|netto|ht)\b|/ ?(?:mo|kg|l|100)|原價|原价|доставк|скидк`)
+	otherAmount = regexp.MustCompile(`(?i)\b(?:was|save|rrp|msrp|uvp|statt|list price|regular price|shipping|delivery|postage|versand\w*|livraison|env[ií]o|spedizione|over|off|month\w*|mois|économisez|risparmi|ahorr\w+|sparen|excl?|ex (?:vat|tax)|ohne mwst|sin iva|bez dph|netto|ht)\b|/ ?(?:mo|kg|l|100)|原價|原价|доставк|скидк`)
 )
 
 // shownPrices finds the amounts in the view that have a currency or are named as prices.
 func (l listing) shownPrices() []shownPrice {
-	const maxPriceText = 80
+	// reach is in spans from the name: many screens of text.
+	const maxPriceText, reach = 80, 2000
 	var prices []shownPrice
 	after := 0
-	for i := 0; i < len(l.spans); i++ {
+	for i := max(0, l.anchor-reach); i < min(len(l.spans), l.anchor+reach); i++ {
 		s := l.spans[i]
-		if len(s.text) > maxPriceText || !strings.ContainsAny(s.text, "0123456789") {
+		if s.zone&(elsewhere|linked) == elsewhere|linked || len(s.text) > maxPriceText || !strings.ContainsAny(s.text, "0123456789") {
 			continue
 		}
 		text, taken := l.joinPrice(i)
@@ -125,7 +126,7 @@ func (l listing) shownPrices() []shownPrice {
 		if p.mark == "" {
 			score--
 		}
-		if i >= l.anchor && z&(replaced|hidden|elsewhere) == 0 {
+		if i >= l.anchor && z&(hidden|elsewhere) == 0 {
 			score -= 0.2 * float64(min(after, 5))
 			after++
 		}
@@ -139,9 +140,11 @@ func (s span) isLabelForOther() bool {
 	return len(s.text) < 25 && !strings.ContainsAny(s.text, "0123456789") && strings.HasSuffix(s.text, ":") && otherAmount.MatchString(s.text)
 }
 
+var zoneWeights = map[zone]float64{priced: 2.5, current: 1, replaced: -4, elsewhere: -3, linked: -2.5, hidden: -2.5}
+
 func (z zone) score() float64 {
 	score := 4.0
-	for fact, weight := range map[zone]float64{priced: 2.5, current: 1, replaced: -4, elsewhere: -3, linked: -2.5, hidden: -2.5} {
+	for fact, weight := range zoneWeights {
 		if z&fact != 0 {
 			score += weight
 		}
@@ -159,10 +162,11 @@ func distanceCost(spans int) float64 {
 }
 
 var (
-	onlyMark  = regexp.MustCompile(`^(?:` + marks + `)$`)
-	startMark = regexp.MustCompile(`^(?:[.,][-–])? ?(?:` + marks + `)`)
-	cents     = regexp.MustCompile(`^[.,€]? ?(\d\d) ?(` + marks + `)?$`)
-	endsWhole = regexp.MustCompile(`^(\D*\d{1,3}(?:[., ]?\d{3})*)[.,]? ?(€?)$`)
+	onlyMark     = regexp.MustCompile(`^(?:` + marks + `)$`)
+	startMark    = regexp.MustCompile(`^(?:[.,][-–])? ?(?:` + marks + `)`)
+	cents        = regexp.MustCompile(`^(?:[.,]|(€))? ?(\d\d) ?(` + marks + `)?$`)
+	withoutMarks = strings.NewReplacer(".", "", ",", "")
+	endsWhole    = regexp.MustCompile(`^(\D*\d{1,3}(?:[., ]?\d{3})*)[.,]? ?(€?)$`)
 )
 
 // joinPrice puts together a price that markup has split into sign, units and
@@ -180,8 +184,9 @@ func (l listing) joinPrice(i int) (text string, taken int) {
 		if between := next(1); between == "." || between == "," || between == "€" {
 			skip, mark = 1, strings.Trim(between, ".,")
 		}
-		if m := cents.FindStringSubmatch(next(1 + skip)); m != nil {
-			text, taken = strings.NewReplacer(".", "", ",", "").Replace(whole[1])+"."+m[1]+mark+m[2], 1+skip
+		// In "€20" and then "€15", the second is another price.
+		if m := cents.FindStringSubmatch(next(1 + skip)); m != nil && (m[1]+m[3] == "" || !priceText.MatchString(whole[1])) {
+			text, taken = withoutMarks.Replace(whole[1])+"."+m[2]+cmp.Or(mark, m[1], m[3]), 1+skip
 		}
 	}
 	switch {

@@ -60,10 +60,8 @@ func (l listing) findOffers() []*thing {
 	for _, t := range append([]*thing{l.product}, l.product.all("hasvariant")...) {
 		for _, offer := range t.all("offers") {
 			offer = cmp.Or(l.byID[offer.get("@id")], offer)
-			offers = append(offers, offer)
-			// Each offer's own list is read once, however many refer to it.
-			if len(offers) < maxOffers {
-				offers = append(offers, offer.all("pricespecification", "offers")...)
+			if len(offers) < maxValues {
+				offers = append(append(offers, offer), offer.all("pricespecification", "offers")...)
 			}
 		}
 	}
@@ -72,11 +70,8 @@ func (l listing) findOffers() []*thing {
 			offers = append(offers, offer)
 		}
 	}
-	return append(offers[:min(len(offers), maxOffers)], l.product, l.loose)
+	return append(offers, l.product, l.loose)
 }
-
-// maxOffers is more than the sizes times the colours of any one garment.
-const maxOffers = 500
 
 // declared returns the first text among the named properties of the product and its offers.
 func (l listing) declared(names ...string) string {

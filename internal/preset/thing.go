@@ -20,12 +20,16 @@ type thing struct {
 	props map[string][]*thing // by lower-case name
 }
 
+// maxValues bounds the values kept for one property. It is more than the
+// sizes times the colours of any one garment.
+const maxValues = 500
+
 func (t *thing) add(name string, values ...*thing) {
 	if t.props == nil {
 		t.props = map[string][]*thing{}
 	}
 	name = strings.ToLower(lastSegment(name))
-	t.props[name] = append(t.props[name], values...)
+	t.props[name] = append(t.props[name], values[:min(len(values), maxValues-len(t.props[name]))]...)
 }
 
 // all returns the values of each named property in turn.

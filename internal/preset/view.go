@@ -40,6 +40,7 @@ var (
 		accessories recently viewed sponsored footer nav menu minicart reviews tile compare comparison bundle`)
 	priceNames    = words(`price prices pricing priceblock preis prix precio prezzo preco prijs pris cena pret`)
 	currentNames  = words(`current now final sale special our new actual main offer selling big`)
+	withoutTax    = regexp.MustCompile(`(?:price|ex|excl|excluding|without)[-_]+tax`)
 	replacedNames = words(`old was strike strikethrough striked crossed through rrp msrp uvp original previous before former regular
 		save saving savings shipping delivery installment installments monthly unit`)
 )
@@ -69,13 +70,16 @@ func zoneOf(n *html.Node, outer zone) zone {
 		switch {
 		case elsewhereNames[name]:
 			z |= elsewhere
-		case priceNames[name] || strings.HasSuffix(name, "price"):
+		case priceNames[name] || strings.HasSuffix(name, "price") || strings.HasPrefix(name, "price"):
 			z |= priced
 		case replacedNames[name]:
 			qualifiers |= replaced
 		case currentNames[name]:
 			qualifiers |= current
 		}
+	}
+	if class := attr(n, "class"); strings.Contains(class, "tax") && withoutTax.MatchString(class) {
+		qualifiers |= replaced
 	}
 	// "old" and "new" mean other things outside a price.
 	if z&priced != 0 {

@@ -12,25 +12,29 @@ import (
 )
 
 // Two texts that share a fraction s of their shingles share a key with
-// probability 1-(1-s^rows)^bands: 99.8% at 0.7, 87% at 0.5 and 1.5% at 0.1.
+// probability 1-(1-s^rows)^bands: 99.8% at 0.7 and 87% at 0.5.
 // Keys are stored, so changing any of these starts every story afresh.
 const (
 	bands        = 15
 	rows         = 3
 	shingleWords = 3
+	// A sketch has one character from each of sketchSize MinHash values. Texts
+	// are similar when minShared of them agree, which is s of about 0.4.
+	sketchSize = 128
+	minShared  = 52
 	// minWords keeps out paywall notices and captions, which repeat across
 	// articles that have nothing else in common.
 	minWords = 40
 )
 
-// Keys returns the signature of an article's text: a key for the exact text,
-// then one for each MinHash band. It is empty for a text too short to judge.
+// Keys returns the signature of an article's text: a sketch of the whole,
+// then a key for each MinHash band. It is empty for a text too short to judge.
 func Keys(text string) []string {
 	words := wordHashes(text)
 	if len(words) < minWords*8 {
 		return nil
 	}
-	var least [bands * rows]uint64
+	var least [sketchSize]uint64
 	for i := range least {
 		least[i] = math.MaxUint64
 	}
@@ -41,7 +45,11 @@ func Keys(text string) []string {
 			least[j] = min(least[j], hashes.Uint64())
 		}
 	}
-	keys := []string{key(words)}
+	var sketch [sketchSize]byte
+	for i, h := range least {
+		sketch[i] = '0' + byte(h%64)
+	}
+	keys := []string{string(sketch[:])}
 	for band := range bands {
 		var mins []byte
 		for _, h := range least[band*rows:][:rows] {
@@ -50,6 +58,16 @@ func Keys(text string) []string {
 		keys = append(keys, key(mins))
 	}
 	return keys
+}
+
+func similar(a, b string) bool {
+	shared := 0
+	for i := range min(len(a), len(b)) {
+		if a[i] == b[i] {
+			shared++
+		}
+	}
+	return shared >= minShared
 }
 
 func key(data []byte) string { return fmt.Sprintf("%016x", xxhash.Sum64(data)) }

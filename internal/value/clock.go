@@ -20,12 +20,15 @@ const meridiem = `(?i:([ap])\.? ?m\b\.?)`
 var (
 	// clockForms each capture the hour, minute, second, fraction, and "a" or "p".
 	clockForms = []*regexp.Regexp{
-		regexp.MustCompile(`(?:T|\b)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?` + meridiem + `?`),
+		regexp.MustCompile(`(?:[Tt]|\b)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?` + meridiem + `?`),
 		regexp.MustCompile(`\b(\d\d?)(?:\.(\d\d))?()() ?` + meridiem),
+		regexp.MustCompile(`\b(\d\d?)\.(\d\d)()()() Uhr\b`),
 		regexp.MustCompile(`\b(\d\d?) ?h ?(\d\d)\b()()()`),
+		regexp.MustCompile(`\b(\d\d?)()()()() ?(?:h|Uhr)\b`),
 		regexp.MustCompile(`\b(\d\d?)[時时시] ?(?:(\d\d?)[分분])? ?(?:(\d\d?)[秒초])?()()`),
 		regexp.MustCompile(`(?:\b(?:kl\.?|klo|um|om|ore|at) |\d{4},? )(\d\d?)\.(\d\d)\b()()()`),
 	}
+	noon = regexp.MustCompile(`(?i)(?:12(?::00)? )?\bnoon\b`)
 	// afternoon and morning are the words that East Asian dates put before the hour.
 	afternoon = regexp.MustCompile(`午後|下午|晚上|오후`)
 	morning   = regexp.MustCompile(`午前|上午|凌晨|오전`)
@@ -59,6 +62,7 @@ var localZoneMinutes = map[string]map[string]int{
 
 // cutClock takes the time of day and its zone out of s. With none, the clock is midnight UTC.
 func cutClock(s string, c Context) (clock, string, error) {
+	s = noon.ReplaceAllString(s, "12:00")
 	for _, form := range clockForms {
 		at := form.FindStringSubmatchIndex(s)
 		if at == nil {
@@ -69,7 +73,7 @@ func cutClock(s string, c Context) (clock, string, error) {
 			return clock{}, "", err
 		}
 		zone, after, err := cutZone(s[at[1]:], c)
-		return clock{since, zone}, strings.TrimSuffix(s[:at[2]], "T") + " " + after, err
+		return clock{since, zone}, s[:at[2]] + " " + after, err
 	}
 	return clock{zone: time.UTC}, s, nil
 }
@@ -121,7 +125,7 @@ func zoneNamed(word string, c Context) (*time.Location, error) {
 	if minutes, ok := zoneMinutes[name]; ok {
 		return time.FixedZone(name, minutes*60), nil
 	}
-	if word != name || len(word) > 5 || strings.ToLower(word) == word || monthNames()[strings.ToLower(word)] != nil {
+	if word != name || len(word) > 5 || strings.ToLower(word) == word || monthsNamed(word) != nil {
 		return nil, nil //nolint:nilnil // an ordinary word
 	}
 	if zone, ok := northAmerican[name]; ok {

@@ -6,11 +6,8 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strings"
-	"sync"
+	"strconv"
 	"time"
-
-	"github.com/goodsign/monday"
 )
 
 var (
@@ -20,32 +17,7 @@ var (
 	digitDate = regexp.MustCompile(`\d+(?: ?[-/.年년] ?)\d\d?(?: ?[-/.月월] ?)\d+`)
 )
 
-// monthNames maps a lower-case name or abbreviation to its month in each
-// language that has it. Languages can disagree: listopad is October in
-// Croatian and November in Polish.
-var monthNames = sync.OnceValue(func() map[string]map[string]time.Month {
-	names := map[string]map[string]time.Month{"sept": {"en": time.September}}
-	for _, locale := range monday.ListLocales() {
-		lang, _, _ := strings.Cut(string(locale), "_")
-		for month := time.January; month <= time.December; month++ {
-			// After a day, some languages put the month in the genitive.
-			for _, layout := range []string{"January", "Jan", "2 January", "2 Jan"} {
-				written := monday.Format(time.Date(2001, month, 1, 0, 0, 0, 0, time.UTC), layout, locale)
-				name := strings.ToLower(strings.Trim(strings.TrimPrefix(written, "1 "), ". "))
-				if name == "" || isDigit(name[0]) {
-					continue
-				}
-				if names[name] == nil {
-					names[name] = map[string]time.Month{}
-				}
-				names[name][lang] = month
-			}
-		}
-	}
-	return names
-})
-
-// readDate returns the midnight that starts the day named by lower-case s.
+// readDate returns the day named by lower-case s, as its midnight in UTC.
 func readDate(s string, zone *time.Location, c Context) (time.Time, error) {
 	tokens := dateToken.FindAllString(s, -1)
 	numbers := slices.DeleteFunc(slices.Clone(tokens), func(t string) bool { return !allDigits(t) })
@@ -68,11 +40,20 @@ func readDate(s string, zone *time.Location, c Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
+	switch lang, _ := c.parts(); {
+	case lang == "th" && atoi(d.year) > 2400:
+		d.year = strconv.Itoa(atoi(d.year) - buddhistEra)
+	case (lang == "fa" || lang == "ar") && len(d.year) == 4 && atoi(d.year) < 1600:
+		return time.Time{}, errors.New("is in a Hijri calendar, which is not read")
+	}
 	if !d.exists() {
 		return time.Time{}, errors.New("is a day that does not exist")
 	}
-	return d.midnight(zone), nil
+	return d.midnight(), nil
 }
+
+// buddhistEra is how far Thai years are ahead.
+const buddhistEra = 543
 
 // date is a day as written, which may not exist.
 type date struct {
@@ -81,16 +62,16 @@ type date struct {
 	day   int
 }
 
-func (d date) midnight(zone *time.Location) time.Time {
+func (d date) midnight() time.Time {
 	year := atoi(d.year)
 	if len(d.year) == 2 {
 		year = 1969 + (year+31)%100 // POSIX: 69 is 1969, and 68 is 2068
 	}
-	return time.Date(year, d.month, d.day, 0, 0, 0, 0, zone)
+	return time.Date(year, d.month, d.day, 0, 0, 0, 0, time.UTC)
 }
 
 func (d date) exists() bool {
-	t := d.midnight(time.UTC)
+	t := d.midnight()
 	return (len(d.year) == 2 || len(d.year) == 4) && t.Month() == d.month && t.Day() == d.day
 }
 
@@ -100,24 +81,29 @@ func dateInDigits(n []string, c Context) (date, error) {
 		monthFirst: {n[2], time.Month(atoi(n[0])), atoi(n[1])},
 		yearFirst:  {n[0], time.Month(atoi(n[1])), atoi(n[2])},
 	}
-	order := c.dateOrder()
-	dmy, mdy := readings[dayFirst], readings[monthFirst]
-	switch {
-	case len(n[0]) == 4:
+	if len(n[0]) == 4 {
 		return readings[yearFirst], nil
-	case readings[order].exists():
-		return readings[order], nil
-	case !dmy.exists():
-		return mdy, nil
-	case !mdy.exists(), dmy == mdy:
-		return dmy, nil
 	}
-	return date{}, fmt.Errorf("is %w: the day or the month may come first; set the field's locale option, such as en-US or en-GB", ErrAmbiguous)
+	if local := readings[c.dateOrder()]; local.exists() {
+		return local, nil
+	}
+	var only date
+	for _, d := range readings {
+		if !d.exists() {
+			continue
+		}
+		if only.exists() && d != only {
+			return date{}, fmt.Errorf("is %w: its day, month and year fit in more than one order; set the field's locale option, such as en-US or en-GB", ErrAmbiguous)
+		}
+		only = d
+	}
+	return only, nil
 }
 
 func dateWithMonthName(tokens, numbers []string, c Context) (date, error) {
 	day, year := numbers[0], numbers[1]
-	if len(day) == 4 {
+	yearLeads := len(day) == 4
+	if yearLeads {
 		day, year = year, day
 	}
 	// The month is the last name before the second number, as in "mar. 5 nov.
@@ -127,7 +113,7 @@ func dateWithMonthName(tokens, numbers []string, c Context) (date, error) {
 	for _, token := range tokens {
 		if allDigits(token) {
 			seen++
-		} else if found := monthNames()[token]; found != nil && seen < 2 {
+		} else if found := monthsNamed(token); found != nil && (seen < 2 || yearLeads && senses == nil) {
 			senses, afterDay = found, seen == 1
 		}
 	}

@@ -11,8 +11,9 @@ import (
 var errNoFetchTime = errors.New("is a relative date, and the time of the fetch is not known")
 
 var (
-	past   = regexp.MustCompile(`\b(?:ago|il y a|vor|hace|fa|há|atrás|geleden|temu|sedan|siden)(?:$|[^\pL])|назад|前|전`)
-	future = regexp.MustCompile(`^(?:in|dans|en|tra|fra|em|over|za|через) |from now`)
+	past     = regexp.MustCompile(`\b(?:ago|il y a|vor|hace|fa|há|atrás|geleden|temu|sedan|siden)(?:$|[^\pL])|назад|前|전`)
+	future   = regexp.MustCompile(`^(?:in|dans|en|tra|fra|em|over|za|через) |from now`)
+	fraction = regexp.MustCompile(`half|quarter|demi|halb|media|mezz`)
 	// amount is a count, in digits or as the word for one, and the word after it.
 	amount = regexp.MustCompile(`(?:(\d+) ?|(?:^| )(?:an?|one|un[aeo]?|ein(?:e[mr]?)?|uma?|een)[ '])(\pL+)`)
 )
@@ -72,7 +73,7 @@ func timeAgo(s string, c Context) (t time.Time, ok bool, err error) {
 		t, ok = addMonths(t, sign*count*units[i].months).Add(time.Duration(sign*count)*units[i].length), true
 	}
 	// A number with no unit belongs to a date, a clock or a fraction.
-	if !ok || strings.ContainsAny(amount.ReplaceAllString(s, ""), "0123456789") {
+	if !ok || strings.ContainsAny(amount.ReplaceAllString(s, ""), "0123456789") || fraction.MatchString(s) {
 		return t, false, nil
 	}
 	if c.FetchedAt.IsZero() {
@@ -90,7 +91,7 @@ func addMonths(t time.Time, months int) time.Time {
 	return moved
 }
 
-// namedDay returns the midnight that starts "today", "yesterday" and the like.
+// namedDay reads "today", "yesterday" and the like, as they are in zone.
 func namedDay(s string, zone *time.Location, c Context) (time.Time, error) {
 	if strings.Contains(s, "before") || strings.Contains(s, "after") {
 		return time.Time{}, errNotDate
@@ -104,7 +105,7 @@ func namedDay(s string, zone *time.Location, c Context) (time.Time, error) {
 			return time.Time{}, errNoFetchTime
 		}
 		year, month, day := c.FetchedAt.In(zone).Date()
-		return time.Date(year, month, day+days, 0, 0, 0, 0, zone), nil
+		return time.Date(year, month, day+days, 0, 0, 0, 0, time.UTC), nil
 	}
 	return time.Time{}, errNotDate
 }

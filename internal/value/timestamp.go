@@ -23,9 +23,6 @@ var (
 // formats, Unix time, dates with month names or in digits, and relative dates.
 // A time with no zone is taken as UTC. A date such as 01/02/2024 needs a locale.
 func Timestamp(text string, c Context) (time.Time, error) {
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t.UTC(), nil
-	}
 	s, err := fold(text)
 	if err != nil {
 		return time.Time{}, err
@@ -34,10 +31,16 @@ func Timestamp(text string, c Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%q %w", s, err)
 	}
-	return t.UTC(), nil
+	if t = t.UTC(); t.Year() < 0 || t.Year() > 9999 {
+		return time.Time{}, fmt.Errorf("%q is outside the years 0 to 9999", s)
+	}
+	return t, nil
 }
 
 func readTimestamp(s string, c Context) (time.Time, error) {
+	if t, err := time.Parse(time.RFC3339, s); err == nil {
+		return t, nil
+	}
 	if m := compact.FindStringSubmatch(s); m != nil {
 		s = strings.Join(m[1:4], "-")
 		if m[4] != "" {
@@ -57,7 +60,9 @@ func readTimestamp(s string, c Context) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	return day.Add(clock.sinceMidnight), nil
+	// Adding to midnight would be an hour out on the days that clocks change.
+	wall := day.Add(clock.sinceMidnight)
+	return time.Date(wall.Year(), wall.Month(), wall.Day(), wall.Hour(), wall.Minute(), wall.Second(), wall.Nanosecond(), clock.zone), nil
 }
 
 // unixTime tells seconds from their thousandths, millionths and billionths by
