@@ -9,7 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,7 +23,7 @@ import (
 
 // For settings that did not come from spec.Parse.
 const (
-	defaultMaxBody = 32 << 20
+	defaultMaxBody = 64_000_000
 	defaultTimeout = time.Minute
 )
 
@@ -32,7 +32,7 @@ type Settings struct {
 	Request  spec.Request
 	Identity spec.Identity // zero for none
 	Contact  string        // goes into the User-Agent
-	// Lookup gives the value of each ${NAME}, as os.LookupEnv does.
+	// Lookup gives the value of each ${NAME}, and is os.LookupEnv if nil.
 	Lookup func(name string) (string, bool)
 }
 
@@ -61,6 +61,9 @@ type Session struct {
 func (c *Client) Session(settings Settings) (*Session, error) {
 	request, identity := settings.Request, settings.Identity
 	env := &expander{lookup: settings.Lookup}
+	if env.lookup == nil {
+		env.lookup = os.LookupEnv
+	}
 	s := &Session{
 		client:  c,
 		jar:     newJar(),
@@ -100,11 +103,10 @@ func (s *Session) UserAgent() string { return s.header.Get("User-Agent") }
 func userAgent(version, contact string, env *expander) string {
 	about := "web crawler"
 	// The contact is for sites to read, so it is no secret.
-	public := expander{lookup: env.lookup}
-	if contact = strings.Join(strings.Fields(public.expand(contact)), " "); contact != "" {
+	contact = env.expandAs(contact, strings.TrimSpace)
+	if contact = strings.Join(strings.Fields(contact), " "); contact != "" {
 		about += "; +" + contact
 	}
-	env.err = cmp.Or(env.err, public.err)
 	return fmt.Sprintf("%s/%s (%s)", robots.Agent, version, about)
 }
 
@@ -144,8 +146,8 @@ func (s *Session) setProxy(text string, env *expander) error {
 	}
 	// A password may hold any character, so it is escaped on its way into the URL.
 	at := strings.LastIndexByte(text, '@') + 1
-	text = reference.ReplaceAllStringFunc(text[:at], func(ref string) string {
-		return strings.ReplaceAll(url.QueryEscape(env.expand(ref)), "+", "%20")
+	text = env.expandAs(text[:at], func(value string) string {
+		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20")
 	}) + env.expand(text[at:])
 	if !strings.Contains(text, "://") {
 		text = "http://" + text
@@ -154,8 +156,9 @@ func (s *Session) setProxy(text string, env *expander) error {
 	if err != nil || proxy.Hostname() == "" || !slices.Contains([]string{"http", "https", "socks5", "socks5h"}, proxy.Scheme) {
 		return errors.New("the proxy is not a URL such as http://host:3128 or socks5://host:1080")
 	}
-	if password, ok := proxy.User.Password(); ok {
-		env.secrets.add(password)
+	if proxy.User != nil {
+		password, _ := proxy.User.Password()
+		env.secrets.add(cmp.Or(password, proxy.User.Username()))
 		env.secrets.add(base64.StdEncoding.EncodeToString([]byte(proxy.User.Username() + ":" + password)))
 	}
 	s.proxy = proxy
@@ -170,26 +173,28 @@ func contentTypeOf(body string) string {
 	return "application/x-www-form-urlencoded"
 }
 
-var reference = regexp.MustCompile(`\$\{\w+\}`)
-
 // expander fills in ${NAME}, and takes note of the values as secrets.
 type expander struct {
 	lookup  func(string) (string, bool)
 	secrets secrets
-	err     error
+	err     error // the first
 }
 
 func (e *expander) expand(text string) string {
-	return reference.ReplaceAllStringFunc(text, func(ref string) string {
-		name, value := ref[len("${"):len(ref)-1], ""
-		if e.lookup != nil {
-			value, _ = e.lookup(name)
-		}
-		// A value that was read from a file often keeps its line end.
-		if value = strings.TrimRight(value, "\r\n"); value == "" {
-			e.err = cmp.Or(e.err, fmt.Errorf("the environment variable %s is not set, or empty; set it where trawl fetches", name))
-		}
+	return e.expandAs(text, func(value string) string {
 		e.secrets.add(value)
 		return value
 	})
+}
+
+// expandAs passes each value through use on its way into text.
+func (e *expander) expandAs(text string, use func(value string) string) string {
+	text, err := spec.Expand(text, func(name string) (string, bool) {
+		value, _ := e.lookup(name)
+		// A value that was read from a file often keeps its line end.
+		value = strings.TrimRight(value, "\r\n")
+		return use(value), value != ""
+	})
+	e.err = cmp.Or(e.err, err)
+	return text
 }

@@ -91,10 +91,10 @@ func TestRedactorEqualsReplacer(t *testing.T) {
 
 func TestBadSettingsAreNamedWithoutTheirValues(t *testing.T) {
 	for want, settings := range map[string]Settings{
-		"variable MISSING": {Identity: spec.Identity{Query: map[string]string{"key": "${MISSING}"}}},
-		`header "X-Key"`:   {Identity: spec.Identity{Headers: map[string]string{"X-Key": "${BROKEN}"}}},
-		`cookie "c"`:       {Request: spec.Request{Cookies: map[string]string{"c": "${BROKEN}"}}},
-		"the proxy":        through("ftp://${BROKEN}"),
+		"MISSING":        {Identity: spec.Identity{Query: map[string]string{"key": "${MISSING}"}}},
+		`header "X-Key"`: {Identity: spec.Identity{Headers: map[string]string{"X-Key": "${BROKEN}"}}},
+		`cookie "c"`:     {Request: spec.Request{Cookies: map[string]string{"c": "${BROKEN}"}}},
+		"the proxy":      through("ftp://${BROKEN}"),
 	} {
 		settings.Lookup = lookup
 		if _, err := New(Config{}).Session(settings); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "two") {
