@@ -16,7 +16,7 @@ import (
 )
 
 func cleanTable(c store.CrawlRef, recordType string) string {
-	return strings.ReplaceAll(c.Name+"_"+recordType, "-", "_")
+	return spec.TableName(c.Name, recordType)
 }
 
 // Webtable tables have part of the crawl's id in their names, so they meet neither clean tables nor a namesake's.

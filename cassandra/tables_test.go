@@ -36,7 +36,7 @@ func TestCrawlTables(t *testing.T) {
 	}
 
 	t.Run("keywords, indexes and long values", func(t *testing.T) {
-		c := store.CrawlRef{ID: uuid.New(), Name: "my-shop"}
+		c := store.CrawlRef{ID: uuid.New(), Name: "My-Shop"}
 		schema := table.Schema{Name: "table", Columns: []table.Column{
 			{Name: "select", Type: textType, Index: true},
 			{Name: "from", Type: table.Type{Kind: table.KindString, List: true}, Index: true},
@@ -86,7 +86,7 @@ func TestCrawlTables(t *testing.T) {
 	})
 
 	t.Run("family options", func(t *testing.T) {
-		c := newCrawl()
+		c := store.CrawlRef{ID: uuid.New(), Name: strings.Repeat("n", 38)} // the longest that a spec allows
 		for _, tc := range []struct {
 			family             spec.Family
 			compressor, cached string

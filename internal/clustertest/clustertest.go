@@ -6,6 +6,7 @@ package clustertest
 import (
 	"crypto/rand"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 )
@@ -28,6 +29,16 @@ func Python(t testing.TB) string {
 	return need(t, "TRAWL_TEST_PYTHON")
 }
 
+// Program returns the path of a program that .ci/run installs.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		leaveOut(t, name+" is not on the PATH: install it, or use .ci/run")
+	}
+	return path
+}
+
 // Namespace returns a keyspace name and topic prefix that no other test uses.
 func Namespace(t testing.TB) string {
 	t.Helper()
@@ -40,11 +51,15 @@ func need(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {
-		why := variable + ` is not set: use scripts/test, or run scripts/cluster up and eval "$(scripts/cluster env)"`
-		if os.Getenv("CI") == "true" {
-			t.Fatal(why)
-		}
-		t.Skip(why)
+		leaveOut(t, variable+` is not set: use scripts/test, or run scripts/cluster up and eval "$(scripts/cluster env)"`)
 	}
 	return value
+}
+
+func leaveOut(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
 }
