@@ -1,0 +1,161 @@
+package jsondoc
+
+import (
+	"encoding/json"
+	"regexp"
+	"strings"
+
+	"github.com/theory/jsonpath"
+	rfc "github.com/theory/jsonpath/spec"
+	"github.com/valyala/fastjson"
+)
+
+// A Path is a JSONPath query (RFC 9535). The nil Path selects the node that it starts from.
+// The library parses it and judges its filters; it is run here because the library
+// needs a document as maps, which cost more to build than all the rest of a page.
+type Path []*rfc.Segment
+
+// Compile parses a query.
+func Compile(query string) (Path, error) {
+	parsed, err := jsonpath.Parse(query)
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Query().Segments(), nil
+}
+
+// Select calls yield with each node that p selects, until it returns false. The query's $ is from.
+func (p Path) Select(from *Node, yield func(Node) bool) {
+	if len(p) == 0 {
+		yield(*from)
+		return
+	}
+	q := query{root: from.value, yield: yield}
+	q.apply(p, from)
+}
+
+// IsSingular reports whether p can select at most one node.
+func (p Path) IsSingular() bool { return rfc.Query(true, p...).Singular() != nil }
+
+type query struct {
+	root  *fastjson.Value
+	yield func(Node) bool
+	done  bool
+}
+
+// apply runs the segments of p, of which there is at least one, on n.
+func (q *query) apply(p Path, n *Node) {
+	owner := n.owner
+	if n.Kind() == Object {
+		owner = n
+	}
+	step := func(rest Path, v *fastjson.Value) {
+		switch {
+		case v == nil || q.done:
+		case len(rest) == 0:
+			q.done = !q.yield(Node{n.doc, v, owner})
+		case v.Type() == Object || v.Type() == Array:
+			q.apply(rest, &Node{n.doc, v, owner})
+		}
+	}
+	for _, selector := range p[0].Selectors() {
+		q.choose(selector, n, func(v *fastjson.Value) { step(p[1:], v) })
+	}
+	if p[0].IsDescendant() {
+		eachChild(n.value, func(_ []byte, v *fastjson.Value) { step(p, v) })
+	}
+}
+
+func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value)) {
+	elements := n.value.GetArray()
+	switch s := selector.(type) {
+	case rfc.Name:
+		if n.Kind() == Object {
+			take(n.value.GetObject().Get(string(s)))
+		}
+	case rfc.Index:
+		i := int(s)
+		if i < 0 {
+			i += len(elements)
+		}
+		if 0 <= i && i < len(elements) {
+			take(elements[i])
+		}
+	case rfc.SliceSelector:
+		lower, upper := s.Bounds(len(elements))
+		for i := lower; s.Step() > 0 && i < upper; i += s.Step() {
+			take(elements[i])
+		}
+		for i := upper; s.Step() < 0 && i > lower; i += s.Step() {
+			take(elements[i])
+		}
+	case rfc.WildcardSelector:
+		eachChild(n.value, func(_ []byte, v *fastjson.Value) { take(v) })
+	case *rfc.FilterSelector:
+		root := n.doc.asGeneric(q.root)
+		eachChild(n.value, func(_ []byte, v *fastjson.Value) {
+			if s.Eval(n.doc.asGeneric(v), root) {
+				take(v)
+			}
+		})
+	}
+}
+
+// asGeneric returns v as encoding/json would decode it.
+func (d *Doc) asGeneric(v *fastjson.Value) any {
+	if known, ok := d.generic[v]; ok {
+		return known
+	}
+	var container any
+	switch v.Type() {
+	case Null:
+		return nil
+	case True, False:
+		return v.Type() == True
+	case Number:
+		return json.Number(v.String())
+	case String:
+		return string(v.GetStringBytes())
+	case Object:
+		members := map[string]any{}
+		eachChild(v, func(name []byte, child *fastjson.Value) { members[string(name)] = d.asGeneric(child) })
+		container = members
+	default:
+		elements := []any{}
+		eachChild(v, func(_ []byte, child *fastjson.Value) { elements = append(elements, d.asGeneric(child)) })
+		container = elements
+	}
+	if d.generic == nil {
+		d.generic = map[*fastjson.Value]any{}
+	}
+	d.generic[v] = container
+	return container
+}
+
+// Member returns the step of a path that selects the named member, such as .id or ["a b"].
+func Member(name string) string { return string(appendMember(nil, []byte(name))) }
+
+func appendMember(path, name []byte) []byte {
+	plain := len(name) > 0
+	for i, c := range name {
+		plain = plain && (c == '_' || 'a' <= c|0x20 && c|0x20 <= 'z' || i > 0 && '0' <= c && c <= '9')
+	}
+	if plain {
+		return append(append(path, '.'), name...)
+	}
+	return append(appendString(append(path, '['), string(name)), ']')
+}
+
+var idPattern = regexp.MustCompile(`^-?\d+$|\d{4}|^[[:xdigit:]-]{16,}$|@.+\.|^https?://`)
+
+// IsID reports whether a member's name looks like data, as the keys of a map do, and not like a field's.
+func IsID(name string) bool {
+	digits := 0
+	for _, c := range []byte(name) {
+		if '0' <= c && c <= '9' {
+			digits++
+		}
+	}
+	likely := digits >= 4 || digits > 0 && name[0] <= '9' || strings.ContainsAny(name, "@/")
+	return likely && idPattern.MatchString(name)
+}

@@ -1,0 +1,209 @@
+package extract
+
+import (
+	"bytes"
+	"cmp"
+	"net/http"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/text/language"
+
+	"trawl/internal/coding"
+	"trawl/internal/extract/jsondoc"
+	"trawl/internal/extract/markup"
+	"trawl/internal/value"
+	"trawl/internal/weburl"
+)
+
+type format uint8
+
+const (
+	formatOther format = iota
+	formatHTML
+	formatXML
+	formatJSON
+	formatCSS
+	formatText
+)
+
+// A page is a Page with its readings, each made when it is first needed.
+// After a reading fails, err is set and the page seems empty.
+type page struct {
+	Page
+	format format
+	text   []byte // the body in UTF-8
+	wants  markup.Wants
+	err    error
+
+	htmlDoc  *markup.Doc
+	xmlTree  *html.Node
+	jsonDoc  *jsondoc.Doc
+	embedded []*jsondoc.Doc
+	scripts  map[string]*jsondoc.Doc // embedded by their text; nil for one that is not JSON
+	climbed  map[climb][]item
+	baseURL  weburl.URL
+	lang     *string
+	presets  presetValues
+}
+
+func newPage(in Page) *page {
+	p := &page{Page: in}
+	contentType := in.Header.Get("Content-Type")
+	if contentType == "" {
+		contentType, _, _ = strings.Cut(http.DetectContentType(bytes.TrimPrefix(in.Body, []byte("\ufeff"))), ";")
+	}
+	if p.format = formatOf(contentType); p.format == formatOther {
+		return p
+	}
+	p.text = coding.Text(contentType, in.Body)
+	switch start := bytes.TrimLeft(p.text, " \t\r\n"); {
+	case len(start) == 0:
+		if p.format != formatHTML {
+			p.format = formatText
+		}
+	case (p.format == formatHTML || p.format == formatText) && (start[0] == '{' || start[0] == '['):
+		// Many APIs label their JSON as something else.
+		if doc, err := jsondoc.Parse(p.text); err == nil {
+			p.format, p.jsonDoc = formatJSON, doc
+		}
+	case p.format == formatText && start[0] == '<' && in.Header.Get("Content-Type") == "":
+		p.format = formatHTML
+	}
+	return p
+}
+
+func formatOf(contentType string) format {
+	media, _, _ := strings.Cut(contentType, ";")
+	switch media = strings.ToLower(strings.TrimSpace(media)); {
+	case media == "text/html", media == "application/xhtml+xml":
+		return formatHTML
+	case media == "text/css":
+		return formatCSS
+	case strings.HasSuffix(media, "/json"), strings.HasSuffix(media, "+json"):
+		return formatJSON
+	case strings.HasSuffix(media, "xml") && !strings.HasPrefix(media, "image/"):
+		return formatXML
+	case strings.HasPrefix(media, "text/"), strings.HasSuffix(media, "javascript"):
+		return formatText
+	}
+	return formatOther
+}
+
+func (p *page) isMarkup() bool { return p.format == formatHTML || p.format == formatXML }
+
+func (p *page) fail(err error) {
+	if p.err == nil {
+		p.err = err
+	}
+}
+
+func (p *page) close() {
+	if p.htmlDoc != nil {
+		p.htmlDoc.Close()
+	}
+	if p.jsonDoc != nil {
+		p.jsonDoc.Close()
+	}
+	for _, doc := range p.embedded {
+		doc.Close()
+	}
+}
+
+// html returns the lexed page, or nil if it is not HTML.
+func (p *page) html() *markup.Doc {
+	if p.format == formatHTML && p.htmlDoc == nil && p.err == nil {
+		p.htmlDoc, p.err = markup.Read(p.text, p.wants)
+	}
+	return p.htmlDoc
+}
+
+var noOutline markup.Outline
+
+// outline returns what an HTML page says of itself. For any other page it is empty.
+func (p *page) outline() *markup.Outline {
+	if doc := p.html(); doc != nil {
+		return &doc.Outline
+	}
+	return &noOutline
+}
+
+// tree returns the whole tree, or nil if the page is neither HTML nor XML.
+func (p *page) tree() *html.Node {
+	if doc := p.html(); doc != nil {
+		tree, err := doc.Tree()
+		p.fail(err)
+		return tree
+	}
+	if p.format == formatXML && p.xmlTree == nil && p.err == nil {
+		p.xmlTree, p.err = markup.ParseXML(p.text)
+	}
+	return p.xmlTree
+}
+
+// json returns the root of a JSON page, or the zero Node.
+func (p *page) json() jsondoc.Node {
+	if p.format == formatJSON && p.jsonDoc == nil && p.err == nil {
+		p.jsonDoc, p.err = jsondoc.Parse(p.text)
+	}
+	if p.jsonDoc == nil {
+		return jsondoc.Node{}
+	}
+	return p.jsonDoc.Root()
+}
+
+// embeddedJSON returns the JSON in a script or attribute, or the zero Node.
+func (p *page) embeddedJSON(text string) jsondoc.Node {
+	doc, known := p.scripts[text]
+	if !known {
+		if doc = jsondoc.ParseEmbedded([]byte(text)); doc != nil {
+			p.embedded = append(p.embedded, doc)
+		}
+		if p.scripts == nil {
+			p.scripts = map[string]*jsondoc.Doc{}
+		}
+		p.scripts[text] = doc
+	}
+	if doc == nil {
+		return jsondoc.Node{}
+	}
+	return doc.Root()
+}
+
+// base returns the URL that the page's links are relative to.
+func (p *page) base() weburl.URL {
+	if p.baseURL.IsZero() {
+		p.baseURL = p.URL
+		if href := p.outline().Base; href != nil {
+			if base, err := resolver.Resolve(p.URL, href); err == nil {
+				p.baseURL = base
+			}
+		}
+	}
+	return p.baseURL
+}
+
+// language returns the language that the page declares or, failing that, seems to be written in.
+func (p *page) language() string {
+	if p.lang == nil {
+		tag := cmp.Or(languageTag(p.outline().Language), languageTag(p.Header.Get("Content-Language")))
+		if tag == "" && p.presets.article != nil {
+			tag = value.Language(p.presets.article.Text)
+		}
+		p.lang = &tag
+	}
+	return *p.lang
+}
+
+// languageTag returns the first of a list of tags in lower case, or "" if it is not a tag.
+func languageTag(declared string) string {
+	tag, _, _ := strings.Cut(declared, ",")
+	tag = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(tag)), "_", "-")
+	if tag == "" || tag == "und" {
+		return ""
+	}
+	if _, err := language.Parse(tag); err != nil {
+		return ""
+	}
+	return tag
+}
