@@ -22,7 +22,17 @@ type Host struct {
 	Ceiling  float64   `json:"ceiling,omitempty"`
 	Requests int64     `json:"requests"`
 	Refusals int64     `json:"refusals"`
+	Answered time.Time `json:"answered,omitzero"` // when it last gave an answer that was no refusal
 	Updated  time.Time `json:"updated"`
+
+	// Pages has an entry for each crawl that sets scope.max_pages_per_host.
+	Pages map[uuid.UUID]Pages `json:"pages,omitempty"`
+}
+
+// Pages counts the pages that one iteration has asked of a host.
+type Pages struct {
+	Iteration int   `json:"iteration"`
+	Count     int64 `json:"count"`
 }
 
 // Limit returns the rate that the host was found to allow over all identities, or zero if it never refused.

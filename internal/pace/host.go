@@ -52,7 +52,7 @@ type Result struct {
 }
 
 const (
-	firstRest = 30 * time.Second
+	firstRest = 5 * time.Second
 	longRest  = 10 * time.Minute
 )
 

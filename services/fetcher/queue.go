@@ -1,0 +1,157 @@
+package fetcher
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"trawl/internal/store"
+	"trawl/internal/webtable"
+)
+
+// A job is a parked URL that its lane has taken up. Every job that is finished gets one call of queue.finish.
+type job struct {
+	entry
+	chunk    *openChunk
+	record   store.Record
+	latest   webtable.Version // the page as it was last fetched
+	forceGet bool
+	rebuffs
+}
+
+// An openChunk has been read, and is kept in the store until all its entries are finished.
+type openChunk struct {
+	size, unfinished int
+	oldest           time.Time
+}
+
+// maxRefused bounds the URLs that a lane holds for another try.
+const maxRefused = 256
+
+// A queue is a lane's place in its stored log, and the jobs that it has taken from there.
+type queue struct {
+	changed bell
+
+	// Only the lane's own goroutine uses these.
+	next      int64 // the chunk to read next
+	unchecked []*job
+	ready     []*job
+
+	mu         sync.Mutex
+	lane       store.Lane
+	storedHead int64
+	storedOld  time.Time
+	open       []*openChunk     // from lane.Head up to next
+	held       map[version]bool // from before its record is read until after its outcome is committed
+	refused    []*job
+}
+
+func newQueue(stored store.Lane) *queue {
+	q := &queue{changed: newBell(), next: stored.Head, lane: stored, held: map[version]bool{}}
+	q.stored(stored)
+	return q
+}
+
+// progress returns the lane as it should be stored, and whether it has moved since it was.
+func (q *queue) progress() (store.Lane, bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.lane, q.lane.Head != q.storedHead || !q.lane.Oldest.Equal(q.storedOld)
+}
+
+func (q *queue) stored(l store.Lane) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.storedHead, q.storedOld = l.Head, l.Oldest
+}
+
+// extend follows the store, in which the entries are now parked.
+func (q *queue) extend(entries []entry) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.lane = extend(q.lane, entries)
+	q.changed.ring()
+}
+
+// read reads chunks until n entries wait to be checked, or the lane ends.
+func (q *queue) read(ctx context.Context, s store.Backlog, n int) error {
+	lane, _ := q.progress()
+	for ; len(q.unchecked) < n && q.next < lane.Tail; q.next++ {
+		data, err := s.Chunk(ctx, lane.LaneKey, q.next)
+		if err != nil {
+			return err
+		}
+		entries := decodeChunk(data)
+		c := &openChunk{size: len(entries), unfinished: len(entries)}
+		if len(entries) > 0 {
+			c.oldest = oldest(entries)
+		}
+		for _, e := range entries {
+			q.unchecked = append(q.unchecked, &job{entry: e, chunk: c})
+		}
+		q.mu.Lock()
+		q.open = append(q.open, c)
+		q.advance()
+		q.mu.Unlock()
+	}
+	return nil
+}
+
+// hold takes up to n unchecked jobs, and finishes those that double one in hand.
+func (q *queue) hold(n int) (jobs []*job) {
+	n = min(n, len(q.unchecked))
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, j := range q.unchecked[:n] {
+		if q.held[j.version] {
+			j.chunk.unfinished--
+		} else {
+			q.held[j.version] = true
+			jobs = append(jobs, j)
+		}
+	}
+	q.unchecked = slices.Delete(q.unchecked, 0, n)
+	q.advance()
+	return jobs
+}
+
+func (q *queue) finish(j *job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	delete(q.held, j.version)
+	j.chunk.unfinished--
+	q.advance()
+}
+
+// advance moves the head past finished chunks.
+func (q *queue) advance() {
+	for len(q.open) > 0 && q.open[0].unfinished == 0 {
+		q.lane.Head++
+		q.lane.Parked = max(0, q.lane.Parked-int64(q.open[0].size))
+		q.lane.Updated = store.Now()
+		q.open = q.open[1:]
+	}
+	if len(q.open) > 0 {
+		q.lane.Oldest = q.open[0].oldest
+	}
+}
+
+// putBack keeps a refused job for another try.
+func (q *queue) putBack(j *job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.refused = append(q.refused, j)
+	q.changed.ring()
+}
+
+// takeBack returns the first refused job that passes the test, if any, and whether too many are waiting.
+func (q *queue) takeBack(test func(*job) bool) (j *job, full bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if i := slices.IndexFunc(q.refused, test); i >= 0 {
+		j = q.refused[i]
+		q.refused = slices.Delete(q.refused, i, i+1)
+	}
+	return j, len(q.refused) >= maxRefused
+}
