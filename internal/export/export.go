@@ -56,7 +56,14 @@ type Options struct {
 type rows = iter.Seq2[table.Row, error]
 
 // Write streams a crawl's rows to w, and returns how many there were. A record type with a key gives one row for each key.
-func Write(ctx context.Context, w io.Writer, s store.Tables, crawl store.Crawl, o Options) (count int64, err error) {
+func Write(ctx context.Context, w io.Writer, s store.Store, crawl store.Crawl, o Options) (count int64, err error) {
+	if len(o.Iterations) > 0 { // it may have run with another --preset than the latest did
+		it, err := plan.Iteration(ctx, s, crawl, slices.Max(o.Iterations))
+		if err != nil && !errors.Is(err, store.ErrNotFound) {
+			return 0, err
+		}
+		crawl.Latest.Overrides = it.Overrides
+	}
 	schemas, err := o.complete(crawl)
 	if err != nil {
 		return 0, err
@@ -124,9 +131,9 @@ func (o *Options) complete(crawl store.Crawl) ([]table.Schema, error) {
 	return schemas, nil
 }
 
-// Schemas returns the record types of a crawl's spec or, given a name, that one, even if only an earlier spec had it.
+// Schemas returns the record types of a crawl's latest iteration or, given a name, that one, even if only an earlier one had it.
 func Schemas(crawl store.Crawl, name string) ([]table.Schema, error) {
-	sp, err := plan.Spec(crawl, spec.Overrides{})
+	sp, err := plan.Spec(crawl, crawl.Latest.Overrides)
 	if err != nil {
 		return nil, err
 	}
