@@ -87,7 +87,7 @@ func (l *list) read(line string) (weburl.URL, error) {
 	line = strings.TrimSpace(line)
 	bare := strings.Trim(line, " \t\ufeff\"',;")
 	switch {
-	case bare == "" || bare[0] == '#':
+	case bare == "" || bare[0] == '#' || strings.HasPrefix(bare, "```"):
 		return weburl.URL{}, nil
 	case strings.ContainsAny(line, "\x00\ufffd"):
 		l.started = true

@@ -28,6 +28,7 @@ func TestLayouts(t *testing.T) {
 	want := []string{"https://a.test/", "https://b.test/x,y?z=1;2"}
 	for name, file := range map[string]string{
 		"comments":       "# see c.test\n\nhttps://a.test/ # first\n  # more\nhttps://b.test/x,y?z=1;2\t# https://c.test/\n",
+		"pasted":         "```text\na.test\n<https://b.test/x,y?z=1;2>\n```",
 		"no scheme":      "a.test\nb.test/x,y?z=1;2#top",
 		"quotes":         "'a.test',\n“https://b.test/x,y?z=1;2”",
 		"one column":     "Page URL\n\"\"\nhttps://a.test/\n\"https://b.test/x,y?z=1;2\"\n",

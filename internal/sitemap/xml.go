@@ -171,11 +171,11 @@ func (r *xmlReader) end() (Link, bool) {
 		if e.name != name || e.prefix != prefix {
 			continue
 		}
-		if e.holds == proper {
-			r.offer(e.base, string(r.text), proper)
-		} else if e.holds == fallback {
-			r.offer(weburl.URL{}, string(r.text), fallback) // only an absolute URL is surely one
+		base := e.base
+		if e.holds == fallback {
+			base = weburl.URL{} // only an absolute URL is surely one
 		}
+		r.offer(base, string(r.text), e.holds)
 		r.text = r.text[:0]
 		link := Link{URL: r.url, Sitemap: r.open[0].name == "sitemapindex"}
 		if r.open = r.open[:i]; i >= r.entry {

@@ -31,12 +31,22 @@ var parser = whatwg.NewParser(
 
 // Parse reads an absolute URL by the WHATWG URL Standard. It drops the
 // fragment, and any user name and password.
-func Parse(s string) (URL, error) { return fromParsed(parse(nil, s)) }
+func Parse(s string) (URL, error) { return URL{}.Resolve(s) }
 
 // Resolve returns the URL that ref stands for on a page whose base is u.
 func (u URL) Resolve(ref string) (URL, error) {
+	if len(ref) > maxInput {
+		return URL{}, errTooLong
+	}
+	if plain, ok := u.resolvePlain(ref); ok {
+		return plain, nil
+	}
+	return u.resolveFully(ref)
+}
+
+func (u URL) resolveFully(ref string) (URL, error) {
 	if u.IsZero() || isAbsolute(ref) {
-		return Parse(ref)
+		return fromParsed(parse(nil, ref))
 	}
 	base, err := parse(nil, u.s)
 	if err != nil {
@@ -51,9 +61,6 @@ func isAbsolute[T string | []byte](ref T) bool {
 }
 
 func parse(base *whatwg.Url, ref string) (*whatwg.Url, error) {
-	if len(ref) > maxInput {
-		return nil, errTooLong
-	}
 	p, err := parser.BasicParser(ref, base, nil, whatwg.NoState)
 	switch {
 	case err != nil:
@@ -104,6 +111,12 @@ func ParseTyped(s string) (URL, error) {
 }
 
 func parseStrictly(s string) (URL, error) {
+	if len(s) > maxInput {
+		return URL{}, errTooLong
+	}
+	if plain, ok := (URL{}).resolvePlain(s); ok {
+		return plain, nil
+	}
 	p, err := parse(nil, s)
 	switch {
 	case err != nil:

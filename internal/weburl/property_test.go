@@ -38,8 +38,25 @@ func TestResolverEqualsResolve(t *testing.T) {
 	})
 }
 
+func TestPlainReferencesResolveAsTheParserWould(t *testing.T) {
+	var r Resolver
+	hosts := awkward("a", "a.test", ".", "1", "1.2.3.4", "0x", "xn--", "-", "A", ":", ":80", ":81", "0", "@", "?", "#")
+	paths := awkward("a", "b/", "/", "../", "./", ".", "..", "%2E", "%41", "?", "#", "[", "@", ";", "'", ":")
+	rapid.Check(t, func(t *rapid.T) {
+		base, _ := urls.Draw(t, "base").resolveFully("./" + paths.Draw(t, "folder"))
+		for range 30 {
+			path := paths.Draw(t, "path")
+			checkResolver(t, &r, base, path)
+			checkResolver(t, &r, base, "http://"+hosts.Draw(t, "host")+"/"+path)
+		}
+	})
+}
+
 func checkResolver(t rapid.TB, r *Resolver, base URL, ref string) {
-	want, wantErr := base.Resolve(ref)
+	want, wantErr := base.resolveFully(ref)
+	if got, err := base.Resolve(ref); got != want || (err == nil) != (wantErr == nil) {
+		t.Fatalf("%q on %q = %q, %v; the parser gives %q, %v", ref, base, got, err, want, wantErr)
+	}
 	for range 2 {
 		if got, err := r.Resolve(base, []byte(ref)); got != want || (err == nil) != (wantErr == nil) {
 			t.Fatalf("%q on %q = %q, %v; want %q, %v", ref, base, got, err, want, wantErr)
@@ -94,9 +111,12 @@ func FuzzResolve(f *testing.F) {
 	f.Add("https://bücher.test", "//_x.xn--a.1a:1")
 	var r Resolver
 	f.Fuzz(func(t *testing.T, page, ref string) {
+		if len(ref)+len(page) > MaxLength {
+			return
+		}
 		base, _ := Parse(page)
 		checkResolver(t, &r, base, ref)
-		if u, err := base.Resolve(ref); err == nil && len(ref)+len(page) < MaxLength {
+		if u, err := base.Resolve(ref); err == nil {
 			checkForms(t, u)
 		}
 	})
@@ -110,7 +130,12 @@ func BenchmarkResolve(b *testing.B) {
 			_, _ = r.Resolve(base, href)
 		}
 	})
-	b.Run("uncached", func(b *testing.B) {
+	b.Run("parser", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = base.resolveFully(string(href))
+		}
+	})
+	b.Run("plain", func(b *testing.B) {
 		for b.Loop() {
 			_, _ = base.Resolve(string(href))
 		}

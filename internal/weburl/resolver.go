@@ -5,14 +5,11 @@ import (
 	"hash/maphash"
 	"strings"
 	"sync/atomic"
-
-	whatwg "github.com/nlnwa/whatwg-url/url"
 )
 
 // A full cache holds about 8 MB of usual links.
 const (
 	linkSlots = 1 << 15
-	baseSlots = 1 << 6
 	maxCached = 512 // bytes of base and href together; longer links seldom repeat
 )
 
@@ -23,18 +20,12 @@ var seed = maphash.MakeSeed()
 type Resolver struct {
 	// A hash picks the slot, and a new entry replaces the old one.
 	links [linkSlots]atomic.Pointer[link]
-	bases [baseSlots]atomic.Pointer[parsedBase]
 }
 
 type link struct {
 	base, href string
 	url        URL
 	err        error
-}
-
-type parsedBase struct {
-	text string
-	url  *whatwg.Url
 }
 
 // Resolve returns base.Resolve(string(href)). A remembered answer allocates
@@ -47,37 +38,16 @@ func (r *Resolver) Resolve(base URL, href []byte) (URL, error) {
 		return base, nil
 	}
 	part := base.relevantTo(href)
-	partHash := maphash.String(seed, part)
-	slot := &r.links[(partHash^maphash.Bytes(seed, href))%linkSlots]
+	slot := &r.links[(maphash.String(seed, part)^maphash.Bytes(seed, href))%linkSlots]
 	if l := slot.Load(); l != nil && l.base == part && l.href == string(href) {
 		return l.url, l.err
 	}
-	parsed, err := r.parseBase(part, partHash)
-	if err != nil {
-		return URL{}, err
-	}
-	l := &link{base: parsed.text, href: string(href)}
-	l.url, l.err = fromParsed(parse(parsed.url, l.href))
+	l := &link{base: strings.Clone(part), href: string(href)}
+	l.url, l.err = base.Resolve(l.href)
 	if len(part)+len(href) <= maxCached {
 		slot.Store(l)
 	}
 	return l.url, l.err
-}
-
-func (r *Resolver) parseBase(text string, hash uint64) (*parsedBase, error) {
-	slot := &r.bases[hash%baseSlots]
-	if b := slot.Load(); b != nil && b.text == text {
-		return b, nil
-	}
-	b := &parsedBase{text: strings.Clone(text)}
-	if text != "" {
-		var err error
-		if b.url, err = parse(nil, b.text); err != nil {
-			return nil, err
-		}
-	}
-	slot.Store(b)
-	return b, nil
 }
 
 // relevantTo returns the shortest prefix of u that resolves href as u does, so
@@ -92,5 +62,5 @@ func (u URL) relevantTo(href []byte) string {
 	case c <= ' ', c == '?', c|0x20 == 'h' && bytes.IndexByte(href, ':') >= 0:
 		return u.s // these may keep the page's name, as "?a" and "http:?a" do
 	}
-	return u.s[:len(u.Origin())+strings.LastIndexByte(u.Path(), '/')+1]
+	return u.folder()
 }
