@@ -137,7 +137,8 @@ func (s *selection) gather(b *box, structured, inFigure bool) {
 		switch {
 		case child.node == nil:
 			isCaption := inFigure && !structured && child.size > 0
-			if !isCaption && !(child.size < 20 && adLabel.MatchString(child.text())) {
+			isLabel := child.size < 20 && adLabel.MatchString(child.text())
+			if !isCaption && !isLabel {
 				s.lines = append(s.lines, line{child, b.node, structured})
 				s.started = s.started || child.prose > 0
 			}

@@ -20,7 +20,7 @@ import (
 
 // These tests score the presets on Zyte's public benchmarks. TRAWL_CORPUS names
 // a folder with articles/ and products/, each holding ground-truth.json and
-// html/ID.html.gz. The rules were tuned on the even pages, in order of id. With
+// html/ID.html.gz. Pages are numbered from 0 in order of id. With
 // TRAWL_PREDICTIONS set to a folder, the records are written there too.
 
 // truth is the right answer for one page.

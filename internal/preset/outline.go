@@ -12,14 +12,15 @@ import (
 
 // A box is a block of the page as a reader sees it: either an element that
 // holds other boxes, or a line, which is a run of text and inline elements.
+// A line's run is made of boxes too, so that clutter inside it can be left out.
 type box struct {
 	node  *html.Node // nil for a line
 	boxes []*box     // of an element
 	run   []*box     // of a line: its text nodes and inline elements
 
-	size     int // letters, without those of clutter inside
-	linked   int // how many of them are in links
-	links    int
+	size     int  // letters, without those of clutter inside
+	linked   int  // how many of them are in links
+	links    int  // count of links
 	prose    int  // how many are in lines that read as prose
 	lines    int  // lines with text
 	sentence bool // a line ends as a sentence does

@@ -102,7 +102,7 @@ func TestRacingReprintsConverge(t *testing.T) {
 	w, index := newWriter(), &memoryIndex{}
 	for range 100 {
 		wire := w.text(800)
-		signatures, ids := make([][]string, 4), make([]string, 4)
+		signatures, ids := make([][]string, 4), []string{"", "", "", ""}
 		for i := range signatures {
 			signatures[i] = Keys(w.reprint(wire))
 		}
@@ -145,10 +145,11 @@ func TestKeys(t *testing.T) {
 	if id := storyOf(t, &memoryIndex{}, "Subscribe to read this article."); id != "" {
 		t.Errorf("a notice got the story %q", id)
 	}
-	var chinese string
-	for r := range rune(300) {
-		chinese += string('一' + r)
+	characters := make([]rune, 300)
+	for i := range characters {
+		characters[i] = '一' + rune(i)
 	}
+	chinese := string(characters)
 	index := &memoryIndex{}
 	if a, b := storyOf(t, index, chinese), storyOf(t, index, "本报讯"+chinese); a == "" || a != b {
 		t.Errorf("text without spaces got the stories %q and %q", a, b)

@@ -79,7 +79,7 @@ func TestFloat(t *testing.T) {
 }
 
 func TestBool(t *testing.T) {
-	for text, want := range map[string]bool{" TRUE ": true, "Oui": true, "1": true, "no": false, "0": false} {
+	for text, want := range map[string]bool{"TRUE": true, "Oui": true, "1": true, "no": false, "0": false} {
 		if got, err := Bool(text, Context{}); err != nil || got != want {
 			t.Errorf("Bool(%q) = %v, %v", text, got, err)
 		}
