@@ -66,8 +66,7 @@ func (s *Schedule) Next(after time.Time) time.Time {
 		return after.Truncate(every.Delay).Add(every.Delay).UTC() // the same ticks for every scheduler
 	}
 	// The search runs over clock readings, held as UTC, where no hour is missing or doubled.
-	_, offset := after.In(zone).Zone()
-	reading := after.UTC().Add(time.Duration(offset) * time.Second)
+	reading := after.UTC().Add(offset(after, zone))
 	for {
 		if reading = schedule.Next(reading); reading.IsZero() {
 			return reading
@@ -80,15 +79,19 @@ func (s *Schedule) Next(after time.Time) time.Time {
 
 // firstReached returns the first moment at which a zone's clocks show this reading or a later one.
 func firstReached(reading time.Time, zone *time.Location) time.Time {
-	for from := reading.Add(-24 * time.Hour).In(zone); ; {
-		_, offset := from.Zone()
-		_, end := from.ZoneBounds()
-		switch t := reading.Add(-time.Duration(offset) * time.Second); {
-		case t.Before(from):
-			return from.UTC()
-		case end.IsZero() || t.Before(end):
-			return t
-		}
-		from = end
+	t := reading.Add(-offset(reading.Add(-24*time.Hour), zone))
+	if t.Add(offset(t, zone)).Equal(reading) {
+		return t
 	}
+	// The clocks have changed within the last day, and may have jumped over the reading.
+	changed, _ := t.In(zone).ZoneBounds()
+	if t = reading.Add(-offset(t, zone)); t.Before(changed) {
+		return changed.UTC()
+	}
+	return t
+}
+
+func offset(t time.Time, zone *time.Location) time.Duration {
+	_, seconds := t.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
 }
