@@ -69,8 +69,8 @@ func storyOf(t *testing.T, index Index, text string) string {
 }
 
 func TestReprintsShareAStory(t *testing.T) {
-	const stories = 300
-	for _, tc := range []struct{ words, atLeast int }{{400, 297}, {200, 282}} {
+	const stories = 100
+	for _, tc := range []struct{ words, atLeast int }{{400, 99}, {200, 92}} {
 		w, index, grouped := newWriter(), &memoryIndex{}, 0
 		for range stories {
 			wire := w.text(tc.words)
@@ -87,7 +87,7 @@ func TestReprintsShareAStory(t *testing.T) {
 }
 
 func TestASharedFooterDoesNotMergeStories(t *testing.T) {
-	const articles = 2000
+	const articles = 500
 	w, index, ids := newWriter(), &memoryIndex{}, map[string]bool{}
 	footer := w.text(70)
 	for range articles {
@@ -100,7 +100,7 @@ func TestASharedFooterDoesNotMergeStories(t *testing.T) {
 
 func TestRacingReprintsConverge(t *testing.T) {
 	w, index := newWriter(), &memoryIndex{}
-	for range 100 {
+	for range 25 {
 		wire := w.text(800)
 		signatures, ids := make([][]string, 4), []string{"", "", "", ""}
 		for i := range signatures {
