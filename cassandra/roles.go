@@ -4,12 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"trawl/internal/store"
 )
 
 // A Role is a Cassandra account. The grants create it if it is missing; one that exists keeps its password.
 type Role struct{ Name, Password string }
+
+// Cassandra puts a role's name into statements of its own without escaping it.
+var roleName = regexp.MustCompile(`^[\w.@-]+$`)
 
 // GrantAnalyst lets a role read a crawl's clean tables of the given record types.
 func (s *Store) GrantAnalyst(ctx context.Context, role Role, c store.CrawlRef, types []string) error {
@@ -26,8 +30,8 @@ func (s *Store) GrantFamily(ctx context.Context, role Role, c store.CrawlRef, fa
 }
 
 func (s *Store) grant(ctx context.Context, role Role, grants []string) error {
-	if role.Name == "" || role.Password == "" {
-		return errors.New("a role needs a name and a password")
+	if !roleName.MatchString(role.Name) || role.Password == "" {
+		return errors.New("a role needs a password, and a name of letters, digits and any of _.@-")
 	}
 	// Not through runDDL, whose errors quote the statement.
 	create := fmt.Sprintf("CREATE ROLE IF NOT EXISTS %s WITH LOGIN = true AND PASSWORD = %s", literal(role.Name), literal(role.Password))

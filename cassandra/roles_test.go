@@ -34,7 +34,8 @@ func TestSecuredServer(t *testing.T) {
 
 	admin, c, schema := open(t, cfg), newCrawl(), table.Schema{Name: "page"}
 	must(admin.Prepare(ctx, c, []spec.Family{{Name: spec.Contents}, {Name: "score"}}, []table.Schema{schema}, false))
-	analyst, scorer := Role{"ann", "it's secret"}, Role{"o'scorer", "secret too"}
+	analyst, scorer := Role{"ann", "it's secret"}, Role{"Scorer-1", "secret too"}
+	wantError(t, admin.GrantFamily(ctx, Role{"o'scorer", "secret"}, c, "score"), "letters, digits")
 	check(t, admin.GrantAnalyst(ctx, analyst, c, []string{schema.Name}))
 	for range 2 {
 		check(t, admin.GrantFamily(ctx, scorer, c, "score"))
