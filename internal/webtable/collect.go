@@ -68,7 +68,7 @@ func (g *collection) iterations(ctx context.Context, keep spec.Retention) error 
 	}
 	slices.Reverse(all)
 	for newer, it := range all {
-		if newer == 0 || it.Phase == store.Running || !g.outlived(keep, newer, it.Ended) {
+		if newer == 0 || it.Active() || !g.outlived(keep, newer, it.Ended) {
 			continue
 		}
 		tally, err := g.store.Tally(ctx, g.run(it))
@@ -100,7 +100,7 @@ func (g *collection) retire(ctx context.Context, it store.Iteration, tally store
 		}
 	}
 	return store.Iterations(g.store, g.crawl.ID).Update(ctx, store.IterationName(it.Number), func(now *store.Iteration, exists bool) error {
-		if !exists || now.Phase == store.Running || now.Fence != it.Fence || now.HeldUntil.After(g.now) {
+		if !exists || now.Active() || now.Fence != it.Fence || now.HeldUntil.After(g.now) {
 			return store.Unchanged
 		}
 		now.Collected = true

@@ -119,7 +119,7 @@ func (g *collection) findNeeds(ctx context.Context, rows []history) error {
 		return err
 	}
 	for n, it := range all {
-		active := it.Phase == store.Running || it.HeldUntil.After(g.now)
+		active := it.Active() || it.HeldUntil.After(g.now)
 		settled := !active && n < len(all)-1 && it.Ended.Before(g.now) && it.Counts.Found() > 0 && it.Counts.Crawled+it.Counts.Stuck == 0
 		if it.Collected || settled {
 			continue
