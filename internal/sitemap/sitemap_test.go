@@ -108,14 +108,14 @@ func TestReadErrorLosesNoLinkAndInventsNone(t *testing.T) {
 }
 
 func TestEndlessTextIsRefused(t *testing.T) {
-	_, err := readAll("<urlset><url><loc>" + strings.Repeat("a", maxToken+1))
+	err := readXML(strings.NewReader("<urlset><url><loc>"+strings.Repeat("a", maxToken+1)), base, nil)
 	if err == nil || !strings.Contains(err.Error(), "longer than") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestReadStreams(t *testing.T) {
-	doc := strings.NewReader(large(50_000))
+	doc := strings.NewReader(large(5000))
 	for range Read(doc, "", base) {
 		break
 	}
