@@ -19,13 +19,13 @@ type chain struct {
 func (c *chain) step(ctx context.Context) (progress, error) {
 	at := progress{cursor: c.id}
 	for !c.past(c.id) {
-		records, err := c.read(ctx, []int64{c.id})
+		answers, err := c.read(ctx, []int64{c.id})
 		if err != nil {
 			return at, err
 		}
-		next, ok := following(c.id, records[0])
+		next, ok := answers[0].next(c.id)
 		if !ok {
-			at.done, err = c.wait(ctx, records[0])
+			at.done, err = c.wait(ctx, answers[0])
 			return at, err
 		}
 		c.id, c.admitted = next, false
@@ -35,15 +35,8 @@ func (c *chain) step(ctx context.Context) (progress, error) {
 	return at, nil
 }
 
-// following returns the id that a page leads to. Ids only rise, so that no chain is a loop.
-// A page that is stuck for its rows still leads on.
-func following(id int64, r store.Record) (next int64, ok bool) {
-	next, err := strconv.ParseInt(r.Cursor, 10, 64)
-	return next, err == nil && next > id
-}
-
 // wait does what the chain's last record needs, and reports whether the sequence ends with it.
-func (c *chain) wait(ctx context.Context, r store.Record) (done bool, err error) {
+func (c *chain) wait(ctx context.Context, r answer) (done bool, err error) {
 	switch {
 	case r.State == store.Absent && c.admitted: // max_pages kept it out
 		return true, nil
@@ -61,8 +54,8 @@ func (c *chain) wait(ctx context.Context, r store.Record) (done bool, err error)
 	default:
 		err = c.reportFailure(ctx, c.id, r)
 	}
-	if err != nil || c.To != nil && r.Generation >= patience {
+	if err != nil || c.To != nil && r.asked >= patience {
 		return true, err
 	}
-	return false, c.askAgain(ctx, []int64{c.id}, func(int64) int { return r.Generation })
+	return false, c.askAgain(ctx, r.request)
 }

@@ -39,12 +39,12 @@ type counter struct {
 
 // A slot is an id that is not settled.
 type slot struct {
-	admitted   bool
-	probe      bool      // it is to be asked for once, though it is not due
-	missed     time.Time // when it was last found missing; zero while an answer is awaited
-	generation int       // of its record at that time
-	stuck      bool
-	last       int // for a hole, the generation of its last try
+	admitted bool
+	probe    bool      // it is to be asked for once, though it is not due
+	missed   time.Time // when it was last found missing; zero while an answer is awaited
+	request            // that found it missing
+	stuck    bool
+	last     int // for a hole, the generation of its last try
 }
 
 func newCounter(q *sequence, start int64) *counter {
@@ -68,6 +68,9 @@ func (c *counter) step(ctx context.Context) (progress, error) {
 	at := progress{cursor: c.next, moved: answers+known > 0, open: len(c.awaited())}
 	for id := range c.pending {
 		at.cursor = min(at.cursor, id)
+	}
+	if at.open == 0 && c.next > c.head+1 {
+		c.credit = 0 // at the head, where the next poll must not ask for a whole window
 	}
 	at.done = c.past(at.cursor) || c.limited && at.open == 0
 	return at, err
@@ -129,9 +132,9 @@ func (c *counter) collect(ctx context.Context, ids []int64) (answers int, err er
 }
 
 // answered takes in a record that workers have finished with.
-func (c *counter) answered(ctx context.Context, id int64, r store.Record) error {
+func (c *counter) answered(ctx context.Context, id int64, r answer) error {
 	s := c.pending[id]
-	s.missed, s.generation, s.stuck = r.Updated, r.Generation, r.State == store.Stuck
+	s.missed, s.request, s.stuck = r.Updated, r.request, r.State == store.Stuck
 	switch exists := r.State == store.Processed || s.stuck && r.Parsable(); {
 	case exists:
 		if id > c.head {
@@ -141,7 +144,7 @@ func (c *counter) answered(ctx context.Context, id int64, r store.Record) error 
 	case id >= c.next && !s.probe: // a probe that found nothing
 		delete(c.pending, id)
 	case id == c.head+1:
-		if c.To != nil && r.Generation <= 1 {
+		if c.To != nil && r.asked <= 1 {
 			c.probe(*c.To) // if the last id exists, every gap is a hole and none needs waiting at
 		}
 		return c.reportFailure(ctx, id, r)
@@ -157,10 +160,13 @@ func (c *counter) retry(ctx context.Context) error {
 			continue
 		}
 		if id < c.head && s.last == 0 {
-			s.last = s.generation + holeRetries
+			s.last = s.asked + holeRetries
+			if s.stuck { // it has had its retries, but perhaps during an outage that is now over
+				s.last = s.asked + 1
+			}
 		}
 		switch {
-		case id < c.head && (s.generation >= s.last || s.stuck):
+		case id < c.head && s.asked >= s.last:
 			delete(c.pending, id)
 		case time.Since(s.missed) < c.Poll:
 		case id <= c.head+1, s.probe, id <= c.head+int64(c.window()) && s.missed.Before(c.headAt):
@@ -168,17 +174,16 @@ func (c *counter) retry(ctx context.Context) error {
 		}
 	}
 	slices.Sort(due)
-	if err := c.askAgain(ctx, due, func(id int64) int { return c.pending[id].generation }); err != nil {
-		return err
-	}
-	for _, id := range due {
+	requests := make([]request, len(due))
+	for i, id := range due {
 		s := c.pending[id]
+		requests[i] = s.request
 		s.probe, s.missed = false, time.Time{}
 		if id == c.head+1 {
-			c.polled(s.generation + 1)
+			c.polled(s.asked + 1)
 		}
 	}
-	return nil
+	return c.askAgain(ctx, requests...)
 }
 
 // polled looks further when the id after the head has been asked for in vain, as it may be the start of a gap.

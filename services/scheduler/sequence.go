@@ -4,15 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
-	"trawl/internal/frontier"
 	"trawl/internal/plan"
 	"trawl/internal/spec"
 	"trawl/internal/stage"
 	"trawl/internal/store"
-	"trawl/internal/weburl"
 )
 
 const (
@@ -124,74 +121,8 @@ func (q *sequence) resume(ctx context.Context) (walker, error) {
 
 func (q *sequence) past(id int64) bool { return q.To != nil && id > *q.To }
 
-func (q *sequence) url(id int64) weburl.URL { return q.plan.Scope.Clean(q.URLFor(id)) }
-
-func (q *sequence) recordIDs(run store.Run, ids []int64) []store.ID {
-	keys := make([]store.ID, len(ids))
-	for i, id := range ids {
-		keys[i] = run.ID(q.url(id).Canonical())
-	}
-	return keys
-}
-
-// read returns the record of each id. An id that the earlier run finished after its last cursor has that run's record.
-func (q *sequence) read(ctx context.Context, ids []int64) ([]store.Record, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	st := q.scheduler.env.Store
-	records, err := st.Records(ctx, q.plan.Run, q.recordIDs(q.plan.Run, ids))
-	if err != nil || q.earlier == nil {
-		return records, err
-	}
-	var absent []int64
-	var places []int
-	for i, r := range records {
-		if r.State == store.Absent {
-			absent, places = append(absent, ids[i]), append(places, i)
-		}
-	}
-	old, err := st.Records(ctx, *q.earlier, q.recordIDs(*q.earlier, absent))
-	for i, r := range old {
-		if _, leadsOn := following(absent[i], r); r.State == store.Processed && (q.Next == nil || leadsOn) {
-			records[places[i]] = r
-		}
-	}
-	return records, err
-}
-
-// admit gives ids their records, as far as max_pages allows.
-func (q *sequence) admit(ctx context.Context, ids []int64) error {
-	links := make([]frontier.Link, len(ids))
-	for i, id := range ids {
-		links[i] = frontier.Root(q.url(id), store.Sequence)
-		links[i].Carried = map[string]string{spec.CarriedID: strconv.FormatInt(id, 10)}
-	}
-	return q.scheduler.frontier.Admit(ctx, q.plan, links...)
-}
-
-// askAgain reopens each id's record unless it has left the given generation, as it has when another scheduler was first.
-func (q *sequence) askAgain(ctx context.Context, ids []int64, generation func(id int64) int) error {
-	if len(ids) == 0 {
-		return nil
-	}
-	env, run := q.scheduler.env, q.plan.Run
-	changed, err := env.Store.Change(ctx, run, q.recordIDs(run, ids), func(i int, r *store.Record) bool {
-		if r.State == store.Absent || r.State.Open() || r.Generation != generation(ids[i]) {
-			return false
-		}
-		r.Reopen(store.Queued, "")
-		r.Attempts, r.Strikes = 0, 0
-		return true
-	})
-	if err != nil {
-		return err
-	}
-	return frontier.Issue(ctx, env.Bus, run, changed)
-}
-
 // reportFailure tells the operator, once, if the sequence waits at an id for any reason but that it does not exist yet.
-func (q *sequence) reportFailure(ctx context.Context, id int64, r store.Record) error {
+func (q *sequence) reportFailure(ctx context.Context, id int64, r answer) error {
 	answered := r.Status == http.StatusNotFound || r.Status == http.StatusGone || r.Status/100 == 2
 	if answered && r.State != store.Stuck {
 		return nil
