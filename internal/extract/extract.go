@@ -68,7 +68,7 @@ func (e *Extractor) Extract(p Page) (Result, error) {
 	for _, r := range e.records {
 		x.result.Tables = append(x.result.Tables, table.Rows{Schema: r.schema})
 		if !p.Asset && matches(r.match, p.URL) {
-			x.matched = append(x.matched, matchedRecord{r, len(x.result.Tables) - 1})
+			x.matched = append(x.matched, &matchedRecord{record: r, table: len(x.result.Tables) - 1})
 			x.wants.Probes = append(x.wants.Probes, r.probes...)
 			x.wants.Data = x.wants.Data || r.watches
 		}
@@ -94,7 +94,7 @@ func matches(match *regexp.Regexp, u weburl.URL) bool {
 type extraction struct {
 	*Extractor
 	*page
-	matched []matchedRecord
+	matched []*matchedRecord
 	rules   []*followRule // those that match
 	result  Result
 
@@ -105,7 +105,9 @@ type extraction struct {
 
 type matchedRecord struct {
 	*record
-	table int
+	table  int
+	places []jsondoc.Place        // of each row that was kept, if it is in JSON
+	strays map[jsondoc.Place]bool // the rows with undeclared fields; nil if the page has none
 }
 
 func (x *extraction) run() {
@@ -124,6 +126,7 @@ func (x *extraction) run() {
 	if !x.result.NoIndex {
 		x.tables()
 		x.undeclared()
+		x.stories()
 	}
 	x.result.Language = x.language()
 }
@@ -132,7 +135,7 @@ func (x *extraction) cursor() {
 	if x.next == nil {
 		return
 	}
-	id, ok := x.next.firstText(x.page, &item{})
+	id, ok := x.next.firstText(x.page, &wholePage)
 	if !ok || x.nextAdd == 0 {
 		x.result.Cursor = id
 		return

@@ -45,7 +45,7 @@ func (c *compiler) followRule(s spec.Follow) *followRule {
 func (s *selector) startsAtLink() bool { return s.Up > 0 || !s.picksElements() && s.JSON == "" }
 
 func (x *extraction) followRule(set *linkSet, rule *followRule) {
-	carried := x.carry(rule, x.Carried, &item{})
+	carried := x.carry(rule, x.Carried, &wholePage)
 	add := func(ref string, from *item) {
 		link, isNew := set.add(x.page, []byte(ref))
 		if link == nil {
@@ -67,7 +67,7 @@ func (x *extraction) followRule(set *linkSet, rule *followRule) {
 		}
 		return
 	}
-	picked := rule.selector.pick(nil, x.page, &item{}, maxLinks+1)
+	picked := rule.selector.pick(nil, x.page, &wholePage, maxLinks+1)
 	if len(picked) > maxLinks {
 		x.fail(fmt.Errorf("the page has more than %d links", maxLinks))
 	}

@@ -68,7 +68,7 @@ func (j *Judge) Judge(in Page) (spec.Action, string) {
 
 // holds reports whether the rule holds for p, and what it found. A page that cannot be parsed has nothing to find.
 func (r *responseRule) holds(p *page) (finding string, ok bool) {
-	picked := r.selector.pick(nil, p, &item{}, maxRows)
+	picked := r.selector.pick(nil, p, &wholePage, maxRows)
 	if len(picked) == 0 {
 		return "is missing", r.Not != nil && (r.expected || r.selector.canRead(p))
 	}

@@ -2,17 +2,14 @@ package extract
 
 import (
 	"bytes"
-	"cmp"
 	"net/http"
 	"strings"
 
 	"golang.org/x/net/html"
-	"golang.org/x/text/language"
 
 	"trawl/internal/coding"
 	"trawl/internal/extract/jsondoc"
 	"trawl/internal/extract/markup"
-	"trawl/internal/value"
 	"trawl/internal/weburl"
 )
 
@@ -181,29 +178,4 @@ func (p *page) base() weburl.URL {
 		}
 	}
 	return p.baseURL
-}
-
-// language returns the language that the page declares or, failing that, seems to be written in.
-func (p *page) language() string {
-	if p.lang == nil {
-		tag := cmp.Or(languageTag(p.outline().Language), languageTag(p.Header.Get("Content-Language")))
-		if tag == "" && p.presets.article != nil {
-			tag = value.Language(p.presets.article.Text)
-		}
-		p.lang = &tag
-	}
-	return *p.lang
-}
-
-// languageTag returns the first of a list of tags in lower case, or "" if it is not a tag.
-func languageTag(declared string) string {
-	tag, _, _ := strings.Cut(declared, ",")
-	tag = strings.ReplaceAll(strings.ToLower(strings.TrimSpace(tag)), "_", "-")
-	if tag == "" || tag == "und" {
-		return ""
-	}
-	if _, err := language.Parse(tag); err != nil {
-		return ""
-	}
-	return tag
 }

@@ -59,10 +59,6 @@ func (p *page) presetValue(name spec.Preset, f *field) (table.Value, *mismatch) 
 	case spec.PresetProduct:
 		text = productField(p.product(), f.Name)
 	default:
-		selector, ok := pageSelectors[f.Name]
-		if ok {
-			return p.convertAll(f, new(compiler).selector(selector).pick(nil, p, &item{}, 1))
-		}
 		text = p.language()
 	}
 	switch {
@@ -91,4 +87,19 @@ func productField(p *preset.ProductFields, name string) string {
 		"name": p.Name, "currency": p.Currency, "sku": p.SKU, "gtin": p.GTIN,
 		"brand": p.Brand, "availability": p.Availability, "image": p.Image,
 	}[name]
+}
+
+// stories lists the cells that wait for a story id.
+func (x *extraction) stories() {
+	for _, r := range x.matched {
+		column := r.schema.Column("story")
+		if column < 0 || !r.fields[column].FromPreset {
+			continue
+		}
+		for row := range x.result.Tables[r.table].Values {
+			if signature := x.article().Signature; len(signature) > 0 {
+				x.result.Stories = append(x.result.Stories, Story{r.table, row, column, signature})
+			}
+		}
+	}
 }

@@ -32,6 +32,7 @@ type record struct {
 type field struct {
 	spec.Field
 	selector *selector
+	ofPage   bool // it is read from the page, whatever the row
 }
 
 func (c *compiler) record(s spec.Record) *record {
@@ -41,12 +42,13 @@ func (c *compiler) record(s spec.Record) *record {
 	}
 	for _, f := range s.Fields {
 		r.watches = r.watches || !f.FromPreset && f.Carried == ""
-		if selector, ok := pageSelectors[f.Name]; ok && f.FromPreset && s.Preset == spec.PresetPage && r.each.isZero() {
-			f.Selector, f.FromPreset = selector, false
+		ofPage := r.each.isZero()
+		if selector, ok := pageSelectors[f.Name]; ok && f.FromPreset && s.Preset == spec.PresetPage {
+			f.Selector, f.FromPreset, ofPage = selector, false, true
 		}
-		compiled := &field{Field: f, selector: c.selector(f.Selector)}
+		compiled := &field{Field: f, selector: c.selector(f.Selector), ofPage: ofPage}
 		compiled.selector.remove = compile(c, strings.Join(f.Remove, ","), cascadia.ParseGroup)
-		if r.each.isZero() && compiled.needsOnlyFirstText() {
+		if ofPage && compiled.needsOnlyFirstText() {
 			if compiled.selector.probe = markup.NewProbe(f.CSS, strings.ToLower(f.Attr)); compiled.selector.probe != nil {
 				r.probes = append(r.probes, compiled.selector.probe)
 			}
@@ -96,10 +98,10 @@ func (x *extraction) tables() {
 	}
 }
 
-func (x *extraction) table(r matchedRecord) {
+func (x *extraction) table(r *matchedRecord) {
 	rows := []item{{}}
 	if !r.each.isZero() {
-		rows = r.each.pick(nil, x.page, &item{}, maxRows+1)
+		rows = r.each.pick(nil, x.page, &wholePage, maxRows+1)
 	}
 	if x.rows += len(rows); x.rows > maxRows {
 		x.fail(fmt.Errorf("the page has more than %d rows", maxRows))
@@ -115,11 +117,15 @@ func (x *extraction) table(r matchedRecord) {
 		}
 		if complete {
 			x.addRow(r, values)
+			r.places = append(r.places, rows[i].json.Place())
 		}
 	}
 }
 
 func (x *extraction) pickField(picked []item, r *record, f *field, row *item) []item {
+	if f.ofPage {
+		row = &wholePage
+	}
 	switch {
 	case f.FromPreset:
 		return picked
@@ -134,7 +140,7 @@ func (x *extraction) pickField(picked []item, r *record, f *field, row *item) []
 	default:
 		picked = f.selector.pick(picked, x.page, row, 1)
 	}
-	if len(picked) > 0 && picked[0].node != nil {
+	if r.watches && len(picked) > 0 && picked[0].node != nil {
 		x.read = append(x.read, fieldElement{r, row.node, picked[0].node})
 	}
 	return picked
@@ -156,7 +162,7 @@ func (x *extraction) fieldValue(r *record, f *field, picked []item) (table.Value
 	case wrong == nil && lacking && x.isNews(r, table.MissingField, f.Name, true):
 		x.report(missingField(r, f, v))
 	}
-	return v, !lacking
+	return v, !lacking && (wrong == nil || !r.blocks)
 }
 
 // isEmpty reports whether v does not satisfy a required field. An empty string does so only in JSON.
@@ -170,7 +176,7 @@ func isEmpty(v table.Value, picked []item) bool {
 	return false
 }
 
-func (x *extraction) addRow(r matchedRecord, values table.Values) {
+func (x *extraction) addRow(r *matchedRecord, values table.Values) {
 	size, largest := 0, 0
 	for i, v := range values {
 		n := sizeOf(v)
@@ -187,9 +193,6 @@ func (x *extraction) addRow(r matchedRecord, values table.Values) {
 		x.fail(fmt.Errorf("the page's rows have more than %d MB", maxPageBytes>>20))
 	}
 	rows := &x.result.Tables[r.table]
-	if column := r.schema.Column("story"); column >= 0 && r.fields[column].FromPreset && len(x.article().Signature) > 0 {
-		x.result.Stories = append(x.result.Stories, Story{r.table, len(rows.Values), column, x.article().Signature})
-	}
 	rows.Values = append(rows.Values, values)
 }
 

@@ -26,6 +26,9 @@ type item struct {
 	isAttr bool
 }
 
+// wholePage is never changed.
+var wholePage item
+
 func (it *item) isPage() bool { return it.node == nil && it.json.IsZero() && !it.isText }
 
 func (it *item) isElement() bool { return it.node != nil && !it.isText }

@@ -1,17 +1,14 @@
 package extract
 
 import (
-	"hash/fnv"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/net/html"
-
+	"trawl/internal/extract/draft"
 	"trawl/internal/extract/jsondoc"
 	"trawl/internal/extract/markup"
 	"trawl/internal/table"
-	"trawl/internal/value"
 )
 
 // declared is what a record type reads or ignores.
@@ -75,21 +72,31 @@ func fold(name string) string { return strings.ToLower(strings.ReplaceAll(name, 
 
 // undeclared reports what the page holds and the spec does not mention.
 func (x *extraction) undeclared() {
-	var watchers []*record
+	var watchers []*matchedRecord
 	for _, r := range x.matched {
 		if r.watches && r.canRead(x.page) {
-			watchers = append(watchers, r.record)
+			watchers = append(watchers, r)
 		}
 	}
 	if len(watchers) == 0 || x.err != nil {
 		return
 	}
 	// What belongs to no record type goes to the strictest.
-	owner := watchers[max(0, slices.IndexFunc(watchers, func(r *record) bool { return r.blocks }))]
+	owner := watchers[max(0, slices.IndexFunc(watchers, func(r *matchedRecord) bool { return r.blocks }))]
 	if x.format == formatJSON {
 		x.strayFields(x.json(), watchers, owner, false)
-		return
+	} else {
+		x.structuredData(watchers, owner)
+		x.newElements()
 	}
+	for _, r := range watchers {
+		if r.blocks && r.strays != nil {
+			x.withhold(r)
+		}
+	}
+}
+
+func (x *extraction) structuredData(watchers []*matchedRecord, owner *matchedRecord) {
 	var linkedData []jsondoc.Node
 	for _, script := range x.outline().JSONLD {
 		linkedData = append(linkedData, x.embeddedJSON(string(script)))
@@ -98,10 +105,9 @@ func (x *extraction) undeclared() {
 		x.strayFields(doc.Root(), watchers, owner, slices.Contains(linkedData, doc.Root()))
 	}
 	x.strayProperties(owner)
-	x.newElements()
 }
 
-func (x *extraction) strayFields(root jsondoc.Node, watchers []*record, owner *record, isJSONLD bool) {
+func (x *extraction) strayFields(root jsondoc.Node, watchers []*matchedRecord, owner *matchedRecord, isJSONLD bool) {
 	if root.IsZero() {
 		return
 	}
@@ -123,8 +129,9 @@ func (x *extraction) strayFields(root jsondoc.Node, watchers []*record, owner *r
 		if stray.Shape >= 0 && (watchers[stray.Shape].each.JSON != "" || owner.each.JSON != "") {
 			r = watchers[stray.Shape]
 		}
-		if !(isJSONLD && x.accountsFor(stray.Name)) && x.isNews(r, table.NewField, stray.Path, r.blocks) {
-			x.report(newJSONField(r, stray, isJSONLD, x.format == formatJSON))
+		if !isJSONLD || !x.accountsFor(stray.Name) {
+			x.report(newJSONField(r.record, stray, isJSONLD, x.format == formatJSON))
+			r.noteStrays(stray.Rows)
 		}
 	}
 }
@@ -132,11 +139,11 @@ func (x *extraction) strayFields(root jsondoc.Node, watchers []*record, owner *r
 // accountsFor reports whether a record type of the page has a field for a property of its structured data.
 func (x *extraction) accountsFor(property string) bool {
 	name := fold(property)
-	return slices.ContainsFunc(x.matched, func(r matchedRecord) bool { return r.names[name] })
+	return slices.ContainsFunc(x.matched, func(r *matchedRecord) bool { return r.names[name] })
 }
 
 // strayProperties reports the microdata that no field reads.
-func (x *extraction) strayProperties(owner *record) {
+func (x *extraction) strayProperties(owner *matchedRecord) {
 	names := x.outline().Properties
 	if len(names) == 0 {
 		return
@@ -149,121 +156,33 @@ func (x *extraction) strayProperties(owner *record) {
 		}
 	}
 	for _, name := range names {
-		if !read[name] && plainName.MatchString(name) && !x.accountsFor(name) {
-			x.report(newProperty(owner, name))
+		if !read[name] && draft.IsPlain(name) && !x.accountsFor(name) {
+			x.report(newProperty(owner.record, name))
+			owner.noteStrays(nil)
 		}
 		read[name] = true
 	}
 }
 
-// A fieldElement is an element that gave a field its value.
-type fieldElement struct {
-	record    *record
-	row, node *html.Node
-}
-
-// Looking beside fields takes the whole tree. Where nothing else needs it, it
-// is built for small pages and for a fixed sample of the others.
-const (
-	smallPage  = 4 << 10
-	sampleRate = 64
-)
-
-func (x *extraction) isSampled() bool {
-	hash := fnv.New32a()
-	hash.Write([]byte(x.URL.String()))
-	return len(x.text) <= smallPage || hash.Sum32()>>8%sampleRate == 0
-}
-
-// newElements reports the labelled values that stand beside those that fields read.
-func (x *extraction) newElements() {
-	doc := x.html()
-	if doc == nil || len(x.read) == 0 || !doc.HasTree() && !x.isSampled() {
-		return
+func (r *matchedRecord) noteStrays(rows []jsondoc.Place) {
+	if r.strays == nil {
+		r.strays = map[jsondoc.Place]bool{}
 	}
-	tree, err := doc.Tree()
-	if err != nil { // the fields did without it
-		return
-	}
-	taken := x.takenElements(tree)
-	searched := map[*html.Node]bool{}
-	for _, f := range x.read {
-		parent := f.node.Parent
-		if parent == nil || f.node == f.row || searched[parent] || !f.record.watches {
-			continue
-		}
-		searched[parent] = true
-		for n := range parent.ChildNodes() {
-			if css := label(n); css != "" && !taken[n] && x.isNews(f.record, table.NewElement, css, false) {
-				if text := value.Text(n); text != "" && len(text) <= maxValueText {
-					x.report(newElement(f.record, css, text))
-				}
-			}
+	for _, place := range rows {
+		if r.blocks && place != (jsondoc.Place{}) {
+			r.strays[place] = true
 		}
 	}
 }
 
-// takenElements returns the elements that the spec mentions, and those around them.
-// It also finds in the tree the fields' elements that were read without it.
-func (x *extraction) takenElements(tree *html.Node) map[*html.Node]bool {
-	taken := map[*html.Node]bool{}
-	take := func(n *html.Node) bool {
-		for ; n != nil && !taken[n]; n = n.Parent {
-			taken[n] = true
-		}
-		return true
-	}
-	whole := &item{node: tree}
-	for _, r := range x.matched {
-		for _, f := range r.fields {
-			if f.selector.probe != nil {
-				for _, it := range f.selector.collect(nil, x.page, whole, 1) {
-					x.read = append(x.read, fieldElement{record: r.record, node: it.node})
-				}
-			}
-			if f.CSS != "" {
-				f.selector.elements(x.page, whole, take)
-			}
-		}
-		for _, s := range append([]*selector{r.each}, r.ignored...) {
-			if s.picksElements() {
-				s.elements(x.page, whole, take)
-			}
+// withhold takes back the rows that have an undeclared field. A page's only row has all that the page has.
+func (x *extraction) withhold(r *matchedRecord) {
+	rows := &x.result.Tables[r.table]
+	var kept []table.Values
+	for i, values := range rows.Values {
+		if !r.each.isZero() && !r.strays[r.places[i]] {
+			kept = append(kept, values)
 		}
 	}
-	for _, rule := range x.rules {
-		if rule.selector.picksElements() {
-			rule.selector.elements(x.page, whole, take)
-		}
-	}
-	for _, f := range x.read {
-		take(f.node)
-	}
-	return taken
-}
-
-// maxValueText tells a value, such as a price or a badge, from a section of the page.
-const maxValueText = 100
-
-var plainName = regexp.MustCompile(`^[A-Za-z_][\w-]{0,63}$`)
-
-// label returns a selector for an element that a class or an id names, or "".
-func label(n *html.Node) string {
-	if n.Type != html.ElementNode || value.IsUnread(n) || !plainName.MatchString(n.Data) {
-		return ""
-	}
-	classes, _ := markup.Attr(n, "class")
-	css := n.Data
-	for class := range strings.FieldsSeq(classes) {
-		if plainName.MatchString(class) && !jsondoc.IsID(class) && strings.Count(css, ".") < 3 {
-			css += "." + class
-		}
-	}
-	if css != n.Data {
-		return css
-	}
-	if id, _ := markup.Attr(n, "id"); plainName.MatchString(id) && !strings.ContainsAny(id, "0123456789") {
-		return css + "#" + id
-	}
-	return ""
+	rows.Values = kept
 }

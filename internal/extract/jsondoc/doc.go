@@ -106,6 +106,12 @@ type Node struct {
 // IsZero reports whether n is no value at all.
 func (n Node) IsZero() bool { return n.value == nil }
 
+// A Place identifies an object or array, however it was reached.
+type Place struct{ value *fastjson.Value }
+
+// Place returns n's place.
+func (n Node) Place() Place { return Place{n.value} }
+
 // Kind returns n's type.
 func (n Node) Kind() Kind { return n.value.Type() }
 

@@ -94,6 +94,9 @@ func (d *Doc) HasTree() bool { return d.tree != nil }
 // walk gathers from the tree what lex gathers from the text.
 func (d *Doc) walk(parent *html.Node, inTemplate bool) {
 	for n := range parent.ChildNodes() {
+		if n.Type == html.TextNode && !isRaw([]byte(parent.Data)) {
+			d.addText([]byte(n.Data))
+		}
 		if n.Type != html.ElementNode {
 			continue
 		}

@@ -42,6 +42,7 @@ func (d *Doc) lex() bool {
 				s.closeAnchor(len(d.text))
 				return true
 			}
+			d.addText(d.text[start:][:text])
 			start += text
 			s.skip(text)
 		}

@@ -3,6 +3,7 @@ package markup
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/html"
 
@@ -20,6 +21,8 @@ type Outline struct {
 	JSONLD     [][]byte
 	Properties []string // the names in itemprop attributes
 
+	prose      [][]byte
+	proseLen   int
 	wants      Wants
 	inNoscript bool
 	refreshes  bool
@@ -52,6 +55,28 @@ func (l Link) Text() string {
 		}
 	}
 	return value.Text(n)
+}
+
+const (
+	minSentence = 40   // bytes; shorter runs of text are mostly menus and labels
+	maxProse    = 1000 // bytes; enough to tell a language
+)
+
+// Prose returns the page's first long runs of text.
+func (o *Outline) Prose() string {
+	text := bytes.Join(o.prose, []byte(" "))
+	return strings.ToValidUTF8(html.UnescapeString(string(text)), "")
+}
+
+func (o *Outline) addText(text []byte) {
+	if len(text) < minSentence || o.proseLen >= maxProse {
+		return
+	}
+	// Names in code are long too, but hold no spaces, and are in ASCII.
+	if text = bytes.TrimSpace(text); len(text) >= minSentence && (bytes.Count(text, []byte(" ")) >= 4 || text[len(text)/2] >= utf8.RuneSelf) {
+		text = text[:min(len(text), maxProse)]
+		o.prose, o.proseLen = append(o.prose, text), o.proseLen+len(text)
+	}
 }
 
 func (o *Outline) reset(wants Wants) {
