@@ -143,9 +143,9 @@ func readRender(n node) Render {
 func readSequence(n node) Sequence {
 	n.allow("url", "from", "to", "next", "poll")
 	s := Sequence{
+		Next: optional(n.get("next"), readNext),
 		URL:  n.get("url").required().checked(checkSequenceURL),
 		From: integer[int64](n.get("from"), 1, 0, maxID),
-		Next: optional(n.get("next"), readNext),
 		Poll: n.get("poll").duration(defaultPoll),
 	}
 	s.To = optional(n.get("to"), func(n node) int64 { return integer(n, 0, s.From, maxID) })

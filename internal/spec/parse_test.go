@@ -30,7 +30,7 @@ scope:
 follow:
   - {match: '/category/', css: .grid a, same_depth: yes, carry: {category: h1}}
   - {json: $.next, url: '?token={value}'}
-politeness: {rate: 30/m, connections: 4, robots: off, contact: ops@shop.example}
+politeness: {rate: 30/m, connections: 4, robots: off, contact: "${CONTACT}"}
 request:
   body: |
     {"q": 1}
@@ -103,7 +103,7 @@ func TestEverySection(t *testing.T) {
 		{Match: "/category/", Selector: Selector{CSS: ".grid a"}, SameDepth: true, Carry: map[string]Selector{"category": {CSS: "h1"}}},
 		{Selector: Selector{JSON: "$.next"}, URL: "?token={value}"},
 	})
-	equal(t, "politeness", s.Politeness, Politeness{0.5, 4, false, "ops@shop.example"})
+	equal(t, "politeness", s.Politeness, Politeness{0.5, 4, false, "${CONTACT}"})
 	equal(t, "request", s.Request, Request{
 		Method: "POST", Body: "{\"q\": 1}\n", Headers: map[string]string{"X-Version": "1.10"},
 		Cookies: map[string]string{"session": "${SESSION}"}, MaxBody: 1e9, Timeout: 16 * time.Minute,
@@ -119,7 +119,7 @@ func TestEverySection(t *testing.T) {
 		{"score", "none", true, Retention{Age: 14 * day}},
 	})
 	equal(t, "keep", s.Keep, Keep{Retention{Versions: 3}, 7 * day})
-	equal(t, "variables", s.Variables(), []string{"HOOK", "KEY", "PASSWORD", "PORT", "SESSION"})
+	equal(t, "variables", s.Variables(), []string{"CONTACT", "HOOK", "KEY", "PASSWORD", "PORT", "SESSION"})
 
 	r, schema := s.Records[0], s.Schemas()[0]
 	equal(t, "each", r.Each, Selector{XPath: "//li"})

@@ -65,14 +65,14 @@ func readHeader(n node) string {
 	if slices.Contains(secretHeaders, strings.ToLower(n.key)) {
 		return readSecret(n)
 	}
-	return n.checked(checkVariables)
+	return n.value
 }
 
 func checkHeaderValue(s string) error {
 	if !httpguts.ValidHeaderFieldValue(s) {
 		return errors.New("goes into a header, so it cannot hold a line break or a control character")
 	}
-	return nil
+	return checkVariables(s)
 }
 
 func readCookie(n node) string {

@@ -37,17 +37,32 @@ func readSelector(n node, others ...string) Selector {
 	return s
 }
 
-// readShortSelector reads a selector's mapping, or an expression whose first character tells its language.
-func readShortSelector(n node) Selector {
+// ShortSelector returns the selector for an expression whose start tells its language: $ for JSONPath, / or ./ for XPath, or else CSS.
+func ShortSelector(expression string) Selector {
 	switch {
-	case n.shape != scalar:
-		return readSelector(n)
-	case strings.HasPrefix(n.value, "$"):
-		return Selector{JSON: n.checked(checkJSONPath)}
-	case strings.HasPrefix(strings.TrimLeft(n.value, "(."), "/"):
-		return Selector{XPath: n.checked(checkXPath)}
+	case strings.HasPrefix(expression, "$"):
+		return Selector{JSON: expression}
+	case strings.HasPrefix(strings.TrimLeft(expression, "(."), "/"):
+		return Selector{XPath: expression}
 	}
-	return Selector{CSS: n.checked(checkCSS)}
+	return Selector{CSS: expression}
+}
+
+// readShortSelector reads a selector's mapping, or only its expression.
+func readShortSelector(n node) Selector {
+	if n.shape != scalar {
+		return readSelector(n)
+	}
+	s := ShortSelector(n.value)
+	switch {
+	case s.JSON != "":
+		n.checked(checkJSONPath)
+	case s.XPath != "":
+		n.checked(checkXPath)
+	default:
+		n.checked(checkCSS)
+	}
+	return s
 }
 
 func (n node) regex() string { return n.checked(checkRegex) }

@@ -32,7 +32,7 @@ func Expand(text string, lookup func(name string) (string, bool)) (string, error
 
 // Variables returns, in order, the names of the environment variables that the spec uses.
 func (s *Spec) Variables() []string {
-	texts := []string{s.Request.Body}
+	texts := []string{s.Request.Body, s.Politeness.Contact}
 	texts = slices.AppendSeq(texts, maps.Values(s.Request.Headers))
 	texts = slices.AppendSeq(texts, maps.Values(s.Request.Cookies))
 	for _, id := range s.Identities {

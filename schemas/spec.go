@@ -1,0 +1,8 @@
+package schemas
+
+import _ "embed"
+
+// SpecSchema is the JSON Schema of a spec, for editors.
+//
+//go:embed spec.schema.json
+var SpecSchema string
