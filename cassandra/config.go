@@ -93,7 +93,8 @@ func (cfg *Config) cluster() *gocql.ClusterConfig {
 	cluster.SerialConsistency = gocql.LocalSerial
 	cluster.NumConns = 1
 	cluster.ConnectTimeout = 10 * time.Second
-	cluster.Timeout = 30 * time.Second // above the server's own, whose answer says more
+	cluster.Timeout = 30 * time.Second                // above the server's own, whose answer says more
+	cluster.MaxWaitSchemaAgreement = 10 * time.Second // all of it is spent on each DDL statement while a node is down
 	cluster.ReconnectInterval = time.Second
 	cluster.Logger = slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug)
 	if cfg.User != "" {

@@ -33,14 +33,18 @@ func Migrate(ctx context.Context, cfg Config) error {
 		return err
 	}
 	// The lock's own table cannot be made under the lock. A fixed id lets two nodes that create it at once agree.
-	err = probe.runDDL(ctx, []string{
+	for _, text := range []string{
 		fmt.Sprintf("CREATE KEYSPACE IF NOT EXISTS %s WITH replication = {'class': 'NetworkTopologyStrategy', %s: %d}",
 			quote(cfg.Namespace), literal(cfg.DataCenter), cfg.Replication),
 		fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (name text PRIMARY KEY, version int, holder uuid) WITH ID = %s",
 			probe.qualified("meta"), literal(uuid.NewSHA1(uuid.Nil, []byte("trawl meta "+cfg.Namespace)).String())),
-	})
-	if err != nil {
-		return err
+	} {
+		if err := probe.runDDL(ctx, []string{text}); err != nil {
+			return err
+		}
+		// If a rival was first, the statement changed nothing and the driver did not wait for the other nodes.
+		// A node that is down never agrees, and catches up when it returns.
+		_ = probe.session.AwaitSchemaAgreement(ctx)
 	}
 	c, err := cfg.connect()
 	if err != nil {
