@@ -20,6 +20,7 @@ type Crawl struct {
 	Tables    []table.Schema `json:"tables"`   // every column that any revision declared
 	Families  []string       `json:"families"` // likewise
 	CreatedBy string         `json:"created_by"`
+	FromURLs  bool           `json:"from_urls,omitempty"` // Spec was made from bare URLs
 	Created   time.Time      `json:"created"`
 
 	Paused   bool      `json:"paused,omitempty"`
@@ -29,6 +30,14 @@ type Crawl struct {
 	// Latest is the newest iteration as it was started. Replacing it is what decides a start, and anyone
 	// who finds it missing from the crawl's iterations stores it there.
 	Latest Iteration `json:"latest,omitzero"`
+}
+
+// Types returns the names of the crawl's tables.
+func (c Crawl) Types() (names []string) {
+	for _, t := range c.Tables {
+		names = append(names, t.Name)
+	}
+	return names
 }
 
 // A List is a seeds_file or feeds_file, kept as blobs so that a scheduler on any machine can read it.

@@ -138,20 +138,14 @@ type Counts struct {
 }
 
 // Add counts n more records in a state.
-func (c *Counts) Add(s State, n int64) {
-	switch s {
-	case Absent:
-	case Queued:
-		c.Queued += n
-	case Crawled:
-		c.Crawled += n
-	case Processed:
-		c.Processed += n
-	case Skipped:
-		c.Skipped += n
-	case Stuck:
-		c.Stuck += n
-	}
+func (c *Counts) Add(s State, n int64) { *c.of(s) += n }
+
+// In returns the number of records in a state.
+func (c Counts) In(s State) int64 { return *c.of(s) }
+
+func (c *Counts) of(s State) *int64 {
+	var uncounted int64
+	return [...]*int64{&uncounted, &c.Queued, &c.Crawled, &c.Processed, &c.Skipped, &c.Stuck}[s]
 }
 
 // Open returns the number of records that workers have yet to finish.

@@ -80,12 +80,13 @@ func (s *Sweeper) deliverGroup(ctx context.Context, c store.Crawl, places []spec
 		sentBefore[i] = len(n.SentTo)
 	}
 	names := []string{logPlace}
-	offer(group, logPlace, func(texts []string) bool {
-		for _, text := range texts {
-			s.Log.Info(text, "crawl", c.Name)
+	for i, n := range group {
+		if !slices.Contains(n.SentTo, logPlace) {
+			kind, _, _ := strings.Cut(n.Key, "/")
+			s.Log.Info(n.Text, "crawl", c.Name, "notice", kind)
+			group[i].SentTo = append(n.SentTo, logPlace)
 		}
-		return true
-	})
+	}
 	for _, to := range places {
 		names = append(names, notify.Name(to))
 		offer(group, notify.Name(to), func(texts []string) bool { return s.send(ctx, to, notify.Message{Crawl: c.Name, Notices: texts}) })

@@ -38,7 +38,7 @@ func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.To
 			overdue := store.Now().Add(-grace)
 			flushed := false
 			return s.eachActive(ctx, func(p *plan.Plan) error {
-				if open, err := s.hasAny(ctx, p, state); err != nil || !open {
+				if t, err := s.Store.Tally(ctx, p.Run); err != nil || t.In(state) == 0 || state == store.Queued && p.Stopped() {
 					return err
 				}
 				for i := 0; !flushed && i < len(path); i++ {
@@ -67,14 +67,6 @@ func (s *Sweeper) rest(ctx context.Context, d time.Duration) bool {
 		}
 	}
 	return false
-}
-
-func (s *Sweeper) hasAny(ctx context.Context, p *plan.Plan, state store.State) (bool, error) {
-	t, err := s.Store.Tally(ctx, p.Run)
-	if state == store.Queued {
-		return t.Queued > 0 && !p.Stopped(), err
-	}
-	return t.Crawled > 0, err
 }
 
 // awaitGroup returns once a topic's group has finished every message that is in the topic now.

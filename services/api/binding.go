@@ -1,0 +1,74 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"reflect"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gorilla/schema"
+)
+
+// maxJSON bounds a request's JSON. It holds a list of several million seeds.
+const maxJSON = 512 << 20
+
+var (
+	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
+	queryDecoder  = schema.NewDecoder()
+	queryEncoder  = schema.NewEncoder()
+)
+
+func init() {
+	queryDecoder.SetAliasTag("json")
+	queryEncoder.SetAliasTag("json")
+	queryEncoder.RegisterEncoder(time.Time{}, func(v reflect.Value) string { return v.Interface().(time.Time).Format(time.RFC3339Nano) })
+}
+
+// takesJSON reports whether the operation's arguments are a JSON body, not a query.
+func (rt *route) takesJSON() bool { return rt.method == http.MethodPost && !rt.upload }
+
+// bind fills in from the request's body or query, and then from its path.
+func (rt *route) bind(r *http.Request, in any) error {
+	values := r.URL.Query()
+	if rt.takesJSON() {
+		decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxJSON))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(in); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	for _, m := range pathParameter.FindAllStringSubmatch(rt.path, -1) {
+		values.Set(m[1], r.PathValue(m[1]))
+	}
+	return queryDecoder.Decode(in, values)
+}
+
+// request is the inverse of bind.
+func (rt *route) request(ctx context.Context, base string, in any, body io.Reader) (*http.Request, error) {
+	var fields struct{ Crawl, Topic string }
+	encoded, err := json.Marshal(in)
+	if err != nil {
+		return nil, err
+	}
+	if err := json.Unmarshal(encoded, &fields); err != nil {
+		return nil, err
+	}
+	target := base + strings.NewReplacer("{crawl}", url.PathEscape(fields.Crawl), "{topic}", url.PathEscape(fields.Topic)).Replace(rt.path)
+	if rt.takesJSON() {
+		body = bytes.NewReader(encoded)
+	} else {
+		values := url.Values{}
+		if err := queryEncoder.Encode(in, values); err != nil {
+			return nil, err
+		}
+		target += "?" + values.Encode()
+	}
+	return http.NewRequestWithContext(ctx, rt.method, target, body)
+}
