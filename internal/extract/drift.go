@@ -177,14 +177,3 @@ func (r *record) elementFix(name, css string) string {
 	f := spec.Field{Name: r.freeName(name), Selector: spec.Selector{CSS: css}, Untyped: true}
 	return r.fieldFix(f, "or add "+strconv.Quote(css)+" to ignore")
 }
-
-// shortSelector reads an expression whose first character tells its language.
-func shortSelector(expression string) spec.Selector {
-	switch {
-	case strings.HasPrefix(expression, "$"):
-		return spec.Selector{JSON: expression}
-	case strings.HasPrefix(strings.TrimLeft(expression, "(."), "/"):
-		return spec.Selector{XPath: expression}
-	}
-	return spec.Selector{CSS: expression}
-}

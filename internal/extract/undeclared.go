@@ -8,6 +8,7 @@ import (
 	"trawl/internal/extract/draft"
 	"trawl/internal/extract/jsondoc"
 	"trawl/internal/extract/markup"
+	"trawl/internal/spec"
 	"trawl/internal/table"
 )
 
@@ -38,7 +39,7 @@ func (c *compiler) declared(r *record, ignore []string) declared {
 		}
 	}
 	for _, expression := range ignore {
-		s := c.selector(shortSelector(expression))
+		s := c.selector(spec.ShortSelector(expression))
 		s.declare(&d.shape, r.each.path)
 		s.declare(&d.shape, nil)
 		if s.picksElements() {

@@ -39,6 +39,7 @@ func (d *Doc) lex() bool {
 		if in.Peek(0) != '<' {
 			text := bytes.IndexByte(d.text[start:], '<')
 			if text < 0 {
+				d.addText(d.text[start:])
 				s.closeAnchor(len(d.text))
 				return true
 			}
@@ -137,11 +138,7 @@ func (s *scan) startTag(start int) bool {
 		if s.templates > 0 {
 			return false
 		}
-	case "image": // outside SVG, the parser renames it
-		if s.foreign == 0 {
-			return false
-		}
-	case "frameset", "frame", "plaintext":
+	case "frameset", "frame", "plaintext", "image": // the last is renamed img, but not in SVG
 		return false
 	}
 	s.add(t)

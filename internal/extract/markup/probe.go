@@ -114,7 +114,9 @@ func (s *search) startTag(sc *scan, start int) {
 		}
 	case found:
 		// The parser moves what is misplaced in a table to before it, and so before the first match.
-		if s.inTable && sc.tables > 0 && s.probe.matches(t) {
+		// It gives the attributes of a late html or body tag to the elements around everything.
+		isLate := s.probe.name == "" && (string(t.name) == "body" || string(t.name) == "html")
+		if isLate || s.inTable && sc.tables > 0 && s.probe.matches(t) {
 			s.state = unsure
 		}
 	}

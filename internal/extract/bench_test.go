@@ -1,0 +1,55 @@
+package extract
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/net/html"
+)
+
+func benchmark(b *testing.B, name, yaml string, p Page) {
+	e := extractor(b, yaml)
+	b.Run(name, func(b *testing.B) {
+		b.SetBytes(int64(len(p.Body)))
+		for b.Loop() {
+			if _, err := e.Extract(p); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+func BenchmarkHTML(b *testing.B) {
+	body := `<!doctype html><html lang="en"><title>A manual</title><h1>The <code>first</code> part</h1>`
+	for i := range 200 {
+		body += fmt.Sprintf(`<div class="entry"><a href="../part/%d.html#top">Part</a><p>Some words on <code>this part</code>, and on the next one.</p></div>`, i%50)
+	}
+	p := pageOf(htmlType, body)
+	benchmark(b, "page", "", p)
+	benchmark(b, "fields", "records: {r: {fields: {title: title, h1: h1}}}", p)
+	benchmark(b, "each", "records: {r: {each: .entry, fields: {name: a, text: p}}}", p)
+	b.Run("bare-tree", func(b *testing.B) {
+		for b.Loop() {
+			_, _ = html.Parse(bytes.NewReader(p.Body))
+		}
+	})
+}
+
+// BenchmarkJSON reads matches of 20 KB, most of whose fields are undeclared.
+func BenchmarkJSON(b *testing.B) {
+	player := `{"hero": 108, "kills": 9`
+	for i := range 90 {
+		player += fmt.Sprintf(`, "statistic_%d": %d`, i, i*i*7)
+	}
+	match := `{"id": 1, "seq": 2, "players": [` + strings.Repeat(player+"},", 9) + player + "}]}"
+	benchmark(b, "1", matchesSpec, matchesPage(match))
+	benchmark(b, "100", matchesSpec, matchesPage(strings.Repeat(match+",", 99)+match))
+	b.Run("bare-encoding-json", func(b *testing.B) {
+		for body := []byte(match); b.Loop(); {
+			_ = json.Unmarshal(body, new(any))
+		}
+	})
+}

@@ -1,0 +1,120 @@
+package extract
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// showDrift marks drift that blocks with an exclamation mark.
+func showDrift(r Result) string {
+	var all []string
+	for _, d := range r.Drift {
+		text := fmt.Sprintf("%s %s %s", d.Type, d.Kind, d.Field)
+		if d.Blocks {
+			text += "!"
+		}
+		all = append(all, text)
+	}
+	return strings.Join(all, ", ")
+}
+
+func TestDriftInJSON(t *testing.T) {
+	const goodRows = "1 [5 6] | 1 0; 1 missing"
+	for match, want := range map[string][2]string{
+		`{"id": 2, "patch": {"a": 1}}`: {"match new_field $.result.matches[*].patch!", goodRows},
+		`{"id": 2, "players": [{"kills": 1, "xp": 1}, {"xp": 2}]}`: {
+			"player new_field $.result.matches[*].players[*].xp", "1 [5 6]; 2 missing | 1 0; 1 missing; 2 1; 2 missing",
+		},
+		`{"id": 2, "players": [{"hero": "axe", "kills": 1.5}]}`: {"match changed_type heroes!, player changed_type kills", goodRows + "; 2 missing"},
+		`{"id": 2, "players": [{"kills": "3"}]}`:                {"player changed_type kills", "1 [5 6]; 2 missing | 1 0; 1 missing; 2 3"},
+		`{"id": 9223372036854775808}`:                           {"match changed_type id!", goodRows},
+		`{}, {"id": null}`:                                      {"match missing_field id!", goodRows},
+	} {
+		r := extractPage(t, matchesSpec, matchesPage(goodMatch, match))
+		check(t, match, showDrift(r), want[0])
+		check(t, match, showRows(r), want[1])
+	}
+	r := extractPage(t, matchesSpec, pageOf(jsonType, `{"took": 3, "result": {"matches": [`+goodMatch+`]}}`))
+	check(t, "outside the rows", showDrift(r)+" "+showRows(r), "match new_field $.took! "+goodRows)
+	r = extractPage(t, matchesSpec, pageOf(htmlType, "<h1>Down for maintenance</h1>"))
+	check(t, "a web page", showDrift(r), "match changed_type $!, player changed_type $")
+}
+
+func TestWhatOtherRulesReadIsDeclared(t *testing.T) {
+	r := extractPage(t, `
+follow: [{json: '$.items[*].id', url: '/{value}', carry: {n: {json: $.name, up: 1}, t: $.tag}}]
+records: {r: {fields: {total: $.total}}}`, pageOf(jsonType, `{"total": 1, "tag": "t", "items": [{"id": 1, "name": "N", "new": 1}]}`))
+	check(t, "drift", showDrift(r), "r new_field $.items[*].new")
+}
+
+func TestDriftIsBounded(t *testing.T) {
+	var members []string
+	for i := range 900 {
+		members = append(members, fmt.Sprintf(`"f%d": 1`, i))
+	}
+	r := extractPage(t, "records: {r: {fields: {a: {json: $.a, required: true}}}}", pageOf(jsonType, "{"+strings.Join(members, ",")+"}"))
+	if len(r.Drift) != maxDrift || r.Drift[0].Field != "a" {
+		t.Errorf("got %d reports, starting with %v", len(r.Drift), r.Drift[0])
+	}
+}
+
+func TestDriftInHTML(t *testing.T) {
+	const (
+		product = `<div><h1>Cup</h1><span class=price>5</span>%s</div><footer><b class=far>away</b></footer>`
+		fields  = `fields: {name: h1, price: {css: .price, type: decimal, required: true}}`
+		ld      = `<script type="application/ld+json">%s</script>`
+	)
+	for _, c := range []struct{ options, more, want string }{
+		{"", ``, ""},
+		{"", `<s class="compare-at">7</s><p>Unnamed</p><i class=icon></i>`, "r new_element s.compare-at"},
+		{"on_drift: block,", `<s class="compare-at">7</s>`, "r new_element s.compare-at"},
+		{"ignore: [.compare-at],", `<s class="compare-at">7</s>`, ""},
+		{"on_drift: block,", `<meta itemprop=gtin content=1><meta itemprop=name content=Cup>`, "r new_field [itemprop~=gtin]!"},
+		{"ignore: ['[itemprop~=gtin]'],", `<meta itemprop=gtin content=1>`, ""},
+		{"", fmt.Sprintf(ld, `{"@type": "Product", "name": "Cup", "color": "red"}`), "r new_field $.color"},
+		{"ignore: [$.color],", fmt.Sprintf(ld, `{"@graph": [{"color": "red", "size": 1}]}`), `r new_field $["@graph"][*].size`},
+	} {
+		r := extractPage(t, "records: {r: {"+c.options+fields+"}}", pageOf(htmlType, fmt.Sprintf(product, c.more)))
+		check(t, c.options+c.more, showDrift(r), c.want)
+		if withheld := showRows(r) == ""; withheld != strings.HasSuffix(c.want, "!") {
+			t.Errorf("%s: rows are %q", c.more, showRows(r))
+		}
+	}
+	r := extractPage(t, "records: {r: {"+fields+"}}", pageOf(htmlType, `<h1>Cup</h1><span class=cost>5</span><a href=b></a>`))
+	check(t, "renamed", showDrift(r)+" "+showRows(r)+showLinks(r), "r missing_field price!, r new_element span.cost /a/b")
+}
+
+// Each fix is pasted into the spec, in place of the field's line if it is about a field.
+func TestAFixAcceptsItsDrift(t *testing.T) {
+	const start = "records:\n  r:\n    fields:\n"
+	for _, c := range []struct{ field, contentType, body string }{
+		{`$.a`, jsonType, `{"a": 1, "Page URL": "http://x.test/"}`},
+		{`$.a`, jsonType, `{"a": 1, "it's": [1, 2.5]}`},
+		{`$.a`, jsonType, `{"a": 1, "null": null}`},
+		{`'$.a[*].b'`, jsonType, `{"a": [{"b": 1, "c": [1]}]}`},
+		{`$.a`, jsonType, `{"a": 1, "123": 1, "124": 1}`},
+		{`$.a`, jsonType, `{"a": {"b": 1}}`},
+		{`{json: $.a, type: int}`, jsonType, `{"a": "12"}`},
+		{`{json: $.a, type: int}`, jsonType, `{"a": "many"}`},
+		{`{json: $.a, type: string}`, jsonType, `{"a": 12}`},
+		{`{json: $.a, type: list<int>}`, jsonType, `{"a": [{}]}`},
+		{`{json: $.a, required: true}`, jsonType, `{}`},
+		{`{css: b, type: decimal, remove: [i, u]}`, htmlType, `<b>4.250</b>`},
+		{`b`, htmlType, `<b>1</b><i class=was>2</i>`},
+		{`b`, htmlType, `<b>1</b><p><i itemprop=gtin>2</i>`},
+		{`b`, htmlType, `<script type=application/ld+json>{"color": "red"}</script>`},
+	} {
+		p, line := pageOf(c.contentType, c.body), "      f: "+c.field+"\n"
+		drift := extractPage(t, start+line, p).Drift
+		if len(drift) != 1 {
+			t.Errorf("%s: got %v, want one drift", c.body, drift)
+			continue
+		}
+		mended := drift[0].Fix
+		if drift[0].Field != "f" {
+			mended = start + line + strings.TrimPrefix(strings.TrimPrefix(mended, start), "records:\n  r:\n")
+		}
+		check(t, mended, showDrift(extractPage(t, mended, p)), "")
+	}
+}
