@@ -81,7 +81,7 @@ func Write(ctx context.Context, w io.Writer, s store.Store, crawl store.Crawl, o
 		case CSV:
 			err = writeCSV(out, schema, all, o)
 		case Parquet:
-			err = writeParquet(out, schema, all)
+			err = writeParquet(out, schema, all, rowGroupBytes)
 		}
 		if err != nil {
 			return count, fmt.Errorf("export %s: %w", schema.Name, err)

@@ -141,7 +141,7 @@ func TestCSV(t *testing.T) {
 
 func TestCSVTextStaysText(t *testing.T) {
 	for text, safe := range map[string]string{
-		"=2+3": "'=2+3", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\ta": "'\ta", "\ra": `'\u000da`, " =1": "' =1", "＝1": "'＝1",
+		"=2+3": "'=2+3", "+1": "'+1", "-1": "'-1", "@a": "'@a", "\ta": "'\ta", "\ra": `'\u000da`, "  =1": "'  =1", "＝1": "'＝1",
 		"a\x1b[2J": `a\u001b[2J`, "a=\"b\",\nc": "a=\"b\",\nc", "": "",
 	} {
 		for raw, want := range map[bool]string{false: safe, true: text} {

@@ -22,7 +22,7 @@ type parquetColumn struct {
 	whole, scale int32 // of decimals: the most digits before and after the point
 }
 
-func writeParquet(w io.Writer, schema table.Schema, all rows) error {
+func writeParquet(w io.Writer, schema table.Schema, all rows, groupBytes int) error {
 	var columns []parquetColumn
 	for _, c := range slices.Concat(schema.Columns, origin, []table.Column{nullFields}) {
 		columns = append(columns, parquetColumn{Column: c})
@@ -56,7 +56,7 @@ func writeParquet(w io.Writer, schema table.Schema, all rows) error {
 		if _, err := out.WriteRows(shredded); err != nil {
 			return err
 		}
-		if held += weight(shredded[0]); held > rowGroupBytes {
+		if held += weight(shredded[0]); held > groupBytes {
 			if err := out.Flush(); err != nil {
 				return err
 			}

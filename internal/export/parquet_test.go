@@ -15,10 +15,12 @@ import (
 	"trawl/internal/table"
 )
 
+const groupBytes = 32 << 10
+
 func parquetOf[T any](t *testing.T, schema table.Schema, values ...table.Values) (*parquet.File, []T) {
 	t.Helper()
 	var out bytes.Buffer
-	check(t, writeParquet(&out, schema, seq(values...)))
+	check(t, writeParquet(&out, schema, seq(values...), groupBytes))
 	file, err := parquet.OpenFile(bytes.NewReader(out.Bytes()), int64(out.Len()))
 	check(t, err)
 	read, err := parquet.Read[T](file, file.Size())
@@ -70,12 +72,12 @@ func TestParquetDecimalsAreExact(t *testing.T) {
 }
 
 func TestParquetRowGroupsAreBounded(t *testing.T) {
-	var out bytes.Buffer
-	page := table.Values{table.String(strings.Repeat("x", rowGroupBytes/32))}
-	check(t, writeParquet(&out, rowtest.Schema("t", "text string"), seq(slices.Repeat([]table.Values{page}, 40)...)))
-	file, err := parquet.OpenFile(bytes.NewReader(out.Bytes()), int64(out.Len()))
-	check(t, err)
-	if len(file.RowGroups()) != 2 || file.NumRows() != 40 {
-		t.Errorf("got %d rows in %d groups", file.NumRows(), len(file.RowGroups()))
+	type row struct {
+		Text *string `parquet:"text"`
+	}
+	page := table.Values{table.String(strings.Repeat("x", groupBytes/32))}
+	file, got := parquetOf[row](t, rowtest.Schema("t", "text string"), slices.Repeat([]table.Values{page}, 40)...)
+	if len(file.RowGroups()) != 2 || len(got) != 40 {
+		t.Errorf("got %d rows in %d groups", len(got), len(file.RowGroups()))
 	}
 }

@@ -153,6 +153,30 @@ func TestWorkersOutliveTheirTopics(t *testing.T) {
 	}
 }
 
+func TestTopicsDeletedUnderLoad(t *testing.T) {
+	t.Parallel()
+	c := config(t)
+	bus, worker, operator := migrated(t, c), open(t, c), open(t, c)
+	var got bustest.Inbox
+	bustest.Join(t, bus, topics.RawPage, 2, got.Take)
+	bustest.Join(t, worker, topics.RawPage, 2, got.Take)
+	first, sent := bus.layouts.get(topics.RawPage), 0
+	send := func() {
+		bustest.Publish(t, bus, topics.RawPage, sent, sent+100)
+		sent += 100
+	}
+	bustest.Eventually(t, "messages flow", func() bool { send(); return len(got.Messages()) > 0 })
+	deleted := make(chan error, 1)
+	go func() { deleted <- operator.DeleteTopics(t.Context()) }()
+	for !first.outdated() {
+		send()
+	}
+	check(t, <-deleted)
+	send()
+	got.AwaitAll(t, sent-100, sent)
+	bustest.Drained(t, bus, topics.RawPage)
+}
+
 func TestCommitsThatDoNotApply(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
