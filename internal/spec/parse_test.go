@@ -189,6 +189,7 @@ func TestErrors(t *testing.T) {
 		{minimal + "scope:\n  Depht: 3", `line 4, column 3: scope: unknown key "Depht"; did you mean "depth"?`},
 		{minimal + "politeness: {concurrency: 3}", "out of: rate, connections, robots, contact"},
 		{minimal + "scope:\n\tdepth: 3", "line 4, column 1: this line is indented with a tab"},
+		{"name:\u00a0shop\nseeds: a.example", "no-break space"},
 		{minimal + "name: other", "line 3, column 1"},
 		{minimal + "---\nname: other", "one spec"},
 		{minimal + "scope: {depth: -1}", "line 3, column 16: scope.depth: must be at least 0"},
@@ -290,11 +291,13 @@ func TestLimits(t *testing.T) {
 		strings.Repeat("[", 10_000):        "nested",
 		strings.Repeat("- ", 10_000) + "a": "nested",
 		strings.Repeat("- ", 40) + "a":     "nested",
-		strings.Repeat("&a ", 10_000):      "not valid YAML",
-		strings.Repeat("!a ", 10_000):      "not valid YAML",
-		strings.Repeat("a: b\n", 10_001):   "more than 10000 keys",
+		strings.Repeat("-\n", 20_001):      "more than 20000",
+		"{" + strings.Repeat("a,", 20_001): "more than 20000",
+		strings.Repeat("k", 257) + ": v":   "at most 256",
 		strings.Join(laughs, "\n"):         "aliases",
 		strings.Join(merges, "\n"):         "aliases",
+		strings.Repeat("a\n---\n", 20_001): "more than 20000",
+		strings.Repeat("!a\n", 20_001):     "more than 20000",
 		"a: &a [*a]":                       "no anchor",
 	} {
 		if _, err := Parse([]byte(source)); err == nil || !strings.Contains(err.Error(), want) {
@@ -326,7 +329,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func BenchmarkParse(b *testing.B) {
-	for _, n := range []int{300, 3000} {
+	for _, n := range []int{200, 2000} {
 		var fields, seeds strings.Builder
 		for i := range n {
 			fmt.Fprintf(&fields, "      f%d: {json: $.f%[1]d, type: int}\n", i)

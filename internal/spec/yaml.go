@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -20,8 +21,8 @@ const (
 	maxSize     = 1 << 20     // a spec is stored as one document; long lists belong in seeds_file
 	maxExpanded = 4 * maxSize // with its aliases written out
 	maxNesting  = 32          // the deepest key of a spec is at level 6
-	maxIndent   = 256         // bounds the nesting of "- - - -", which has no brackets to count
-	maxKeys     = 10_000      // ten times the fields of the widest API; the YAML parser's time grows with their square
+	maxEntries  = 20_000      // keys and list items: thousands of fields. The YAML parser's time can grow with their square
+	maxKey      = 256         // the parser copies a key for every entry below it
 )
 
 // An Error is a fault in a spec. It never quotes a value that may be a secret.
@@ -74,28 +75,40 @@ func parseYAML(text string) (node, error) {
 		return node{}, errorAt(docs[1].Body.GetToken(), "a file holds one spec; move this one to a file of its own")
 	}
 	b := builder{anchors: map[string]node{}, faults: new(faults)}
-	root := b.build(docs[0].Body, 0)
+	root := b.build(docs[0].Body)
 	return root, root.err()
 }
 
 // checkLimits refuses what would be costly to parse.
 func checkLimits(tokens token.Tokens) error {
-	depth, keys := 0, 0
+	var indents []int // of the open blocks
+	brackets, entries := 0, 0
 	for _, t := range tokens {
+		entry := t
 		switch t.Type { //nolint:exhaustive // the rest add no structure
 		case token.SequenceStartType, token.MappingStartType:
-			depth++
+			brackets++
 		case token.SequenceEndType, token.MappingEndType:
-			depth = max(0, depth-1)
+			brackets = max(0, brackets-1)
+			continue
 		case token.MappingValueType:
-			keys++
+			if entry = cmp.Or(t.Prev, t); len(entry.Value) > maxKey {
+				return errorAt(entry, "a key has at most %d bytes", maxKey)
+			}
+		case token.SequenceEntryType, token.MappingKeyType, token.CollectEntryType,
+			token.AnchorType, token.TagType, token.DocumentHeaderType, token.DocumentEndType:
+		default:
+			continue
 		}
-		opensBlock := t.Type == token.SequenceEntryType || t.Type == token.MappingKeyType
-		switch {
-		case depth > maxNesting, opensBlock && t.Position.Column > maxIndent:
-			return errorAt(t, "the spec is nested more than %d levels deep", maxNesting)
-		case keys > maxKeys:
-			return errorAt(t, "the spec has more than %d keys", maxKeys)
+		if brackets == 0 {
+			level, _ := slices.BinarySearch(indents, entry.Position.Column)
+			indents = append(indents[:level], entry.Position.Column)
+		}
+		if len(indents)+brackets > maxNesting {
+			return errorAt(entry, "the spec is nested more than %d levels deep", maxNesting)
+		}
+		if entries++; entries > maxEntries {
+			return errorAt(entry, "the spec has more than %d keys and list items; put long lists in seeds_file or feeds_file", maxEntries)
 		}
 	}
 	return nil
@@ -111,6 +124,8 @@ func syntaxError(text string, err error) *Error {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		e.Message = "this line is indented with a tab; YAML needs spaces"
+	case strings.Contains(line, "\u00a0"):
+		e.Message = "this line has a no-break space; replace it with a plain one"
 	case strings.ContainsAny(line, `$\*@`):
 		e.Message += "; put 'single quotes' around a pattern, a selector or a ${VARIABLE}"
 	}
@@ -123,20 +138,16 @@ type builder struct {
 	faults  *faults
 }
 
-func (b builder) build(from ast.Node, depth int) node {
+func (b builder) build(from ast.Node) node {
 	n := node{faults: b.faults, size: 1}
 	if from == nil {
 		return n
 	}
 	n.at = from.GetToken()
-	if depth > maxNesting {
-		n.fail("the spec is nested more than %d levels deep", maxNesting)
-		return n
-	}
 	switch from := from.(type) {
 	case *ast.NullNode:
 	case *ast.AnchorNode:
-		n = b.build(from.Value, depth+1)
+		n = b.build(from.Value)
 		b.anchors[from.Name.GetToken().Value] = n
 	case *ast.AliasNode:
 		if target, ok := b.anchors[from.Value.GetToken().Value]; ok {
@@ -148,12 +159,12 @@ func (b builder) build(from ast.Node, depth int) node {
 	case *ast.SequenceNode:
 		n.shape = list
 		for _, v := range from.Values {
-			n.add(b.build(v, depth+1))
+			n.add(b.build(v))
 		}
 	case *ast.MappingNode:
-		b.mapping(&n, from.Values, depth)
+		b.mapping(&n, from.Values)
 	case *ast.MappingValueNode:
-		b.mapping(&n, []*ast.MappingValueNode{from}, depth)
+		b.mapping(&n, []*ast.MappingValueNode{from})
 	case *ast.LiteralNode:
 		n.shape, n.value = scalar, from.Value.Value
 	case ast.ScalarNode:
@@ -165,12 +176,12 @@ func (b builder) build(from ast.Node, depth int) node {
 	return n
 }
 
-func (b builder) mapping(n *node, pairs []*ast.MappingValueNode, depth int) {
+func (b builder) mapping(n *node, pairs []*ast.MappingValueNode) {
 	n.shape = mapping
 	var merged []node
 	written := map[string]bool{}
 	for i, p := range pairs {
-		key, v := b.build(p.Key, depth+1), b.build(p.Value, depth+1)
+		key, v := b.build(p.Key), b.build(p.Value)
 		if i == 0 {
 			n.at = key.at
 		}
