@@ -90,11 +90,10 @@ func crawlPages(ctx context.Context, s store.Store, from, count int) error {
 
 // BenchmarkPage is the store's share of crawling one page.
 func BenchmarkPage(b *testing.B) {
-	const batch = 64
 	s := open(b, embedded.Config{Dir: b.TempDir()})
 	for n := 0; b.Loop(); n++ {
-		if n%batch == 0 {
-			must(b, crawlPages(b.Context(), s, n, batch))
+		if n%(4*batch) == 0 {
+			must(b, crawlPages(b.Context(), s, n, 4*batch))
 		}
 	}
 }

@@ -81,6 +81,10 @@ func (d *disk) OpenDir(name string) (vfs.File, error) {
 	return d.writable(func() (vfs.File, error) { return d.FS.OpenDir(name) })
 }
 
+func (d *disk) MkdirAll(name string, perm fs.FileMode) error {
+	return d.change(func() error { return d.FS.MkdirAll(name, perm) })
+}
+
 func (d *disk) Rename(from, to string) error {
 	return d.change(func() error { return d.FS.Rename(from, to) })
 }

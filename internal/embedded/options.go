@@ -10,6 +10,9 @@ import (
 	"github.com/cockroachdb/pebble/v2/sstable/block"
 )
 
+// memTableSize holds about 2,000 pages. Tests shrink it.
+var memTableSize uint64 = 16 << 20
+
 func (s *Store) options() *pebble.Options {
 	comparer := *pebble.DefaultComparer
 	comparer.Name, comparer.Split = "trawl.v1", split
@@ -25,7 +28,7 @@ func (s *Store) options() *pebble.Options {
 		},
 
 		CacheSize:    48 << 20, // the memtables count against it
-		MemTableSize: 16 << 20,
+		MemTableSize: memTableSize,
 		MaxOpenFiles: 200, // macOS allows 256 by default, and the fetcher needs sockets
 
 		// Bodies fill a memtable every second or so. Merging each flush at once would rewrite all the records as

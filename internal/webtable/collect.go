@@ -25,9 +25,6 @@ func (t *Table) Collect(ctx context.Context, c store.Crawl, s *spec.Spec, now ti
 		return g.freed, err
 	}
 	for _, f := range s.Families {
-		if f.Keep == (spec.Retention{}) {
-			f.Keep = s.Keep.Retention
-		}
 		var err error
 		switch limited := f.Keep != (spec.Retention{}); {
 		case f.Name == spec.Contents && (limited || s.Keep.Raw > 0):

@@ -1,6 +1,7 @@
 package webtable
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -61,17 +62,38 @@ func (t *Table) Put(ctx context.Context, c store.Crawl, u weburl.URL, cells []Ce
 	return t.store.PutCells(ctx, c.CrawlRef, stored, true)
 }
 
-// Row returns a URL's cells in the named families, or in all that the spec declares: each column's together, newest first.
+// Row returns a URL's cells in the named families, or in all that the spec declares: each column's together,
+// newest first. It sees all of a Put or none of it.
 func (t *Table) Row(ctx context.Context, c store.Crawl, u weburl.URL, families ...string) ([]Cell, error) {
 	if len(families) == 0 {
 		families = slices.DeleteFunc(slices.Clone(c.Families), func(f string) bool { return slices.Contains(builtIn, f) })
 	}
+	// Families are read one after another, but two readings that agree were true at a moment between them.
+	var last []Cell
+	for reading := range maxReadings {
+		cells, err := t.readRow(ctx, c, u.Key(), families)
+		if err != nil || len(families) == 1 || reading > 0 && slices.EqualFunc(cells, last, Cell.equal) {
+			return cells, err
+		}
+		last = cells
+	}
+	return nil, fmt.Errorf("the row of %s keeps changing: try again, or read one family at a time", u)
+}
+
+// maxReadings is only reached by a row that is written without a pause.
+const maxReadings = 100
+
+func (c Cell) equal(d Cell) bool {
+	return c.Family == d.Family && c.Column == d.Column && c.Time.Equal(d.Time) && bytes.Equal(c.Value, d.Value)
+}
+
+func (t *Table) readRow(ctx context.Context, c store.Crawl, row string, families []string) ([]Cell, error) {
 	var cells []Cell
 	for _, family := range families {
 		if err := checkFamily(c, family); err != nil {
 			return nil, err
 		}
-		for cell, err := range t.store.Cells(ctx, c.CrawlRef, family, u.Key()) {
+		for cell, err := range t.store.Cells(ctx, c.CrawlRef, family, row) {
 			if err != nil {
 				return nil, err
 			}
