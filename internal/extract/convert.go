@@ -90,8 +90,9 @@ func (p *page) convert(f *field, it *item) (table.Value, error) {
 			return p.parse(f, moment, true)
 		}
 	case kind == table.KindJSON:
-		if root := p.embeddedJSON(it.source()); !root.IsZero() {
-			return p.convertJSON(f, &item{json: root})
+		if s := p.script(it.source()); s != nil {
+			s.isTaken = true
+			return p.convertJSON(f, &item{json: s.Root()})
 		}
 		return nil, errors.New("not JSON")
 	}

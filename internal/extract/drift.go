@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strconv"
 	"strings"
 
 	"trawl/internal/extract/draft"
@@ -134,19 +133,42 @@ func describe(n jsondoc.Node) string {
 
 const linkedDataCSS = `script[type="application/ld+json"]`
 
+// maxPath is the longest path that is reported whole. Its names come from the page.
+const maxPath = 500
+
+// A fixKey is all that the fix for an undeclared JSON field depends on.
+type fixKey struct {
+	path, name, inRow string
+	typ               table.Type
+	isNull, isJSONLD  bool
+}
+
 func newJSONField(r *record, stray jsondoc.Stray, isJSONLD, isJSONPage bool) table.Drift {
-	d := table.Drift{Type: r.name, Kind: table.NewField, Field: shorten(stray.Path, 500), Blocks: r.blocks, Detail: describe(stray.Value)}
-	f := spec.Field{Name: r.freeName(stray.Name), Type: draft.Type(stray.Value), Untyped: stray.Value.Kind() == jsondoc.Null}
+	d := table.Drift{Type: r.name, Kind: table.NewField, Field: shorten(stray.Path, maxPath), Blocks: r.blocks, Detail: describe(stray.Value)}
+	if len(stray.Path) > maxPath {
+		return d
+	}
+	key := fixKey{path: stray.Path, name: stray.Name, typ: draft.Type(stray.Value), isNull: stray.Value.Kind() == jsondoc.Null, isJSONLD: isJSONLD}
+	if isJSONPage || r.each.JSON != "" {
+		key.inRow = stray.InRow
+	}
+	var known bool
+	if d.Fix, known = r.fixes.Peek(key); !known {
+		d.Fix = r.jsonFix(key)
+		r.fixes.Add(key, d.Fix)
+	}
+	return d
+}
+
+func (r *record) jsonFix(key fixKey) string {
+	f := spec.Field{Name: r.freeName(key.name), Type: key.typ, Untyped: key.isNull}
 	switch {
-	case len(stray.Path) > 500:
-		return d
-	case stray.Name != "" && stray.InRow != "" && (isJSONPage || r.each.JSON != ""):
-		f.JSON = stray.InRow
-	case stray.Name != "" && isJSONLD && r.each.isZero():
-		f.CSS, f.JSON = linkedDataCSS, stray.Path
+	case key.name != "" && key.inRow != "":
+		f.JSON = key.inRow
+	case key.name != "" && key.isJSONLD && r.each.isZero():
+		f.CSS, f.JSON = linkedDataCSS, key.path
 	default:
-		d.Fix = r.ignoreFix(stray.Path)
-		return d
+		return r.ignoreFix(key.path)
 	}
 	if strings.Contains(f.JSON, "*") {
 		if f.Type.List {
@@ -154,8 +176,7 @@ func newJSONField(r *record, stray jsondoc.Stray, isJSONLD, isJSONPage bool) tab
 		}
 		f.Type.List, f.Untyped = true, false
 	}
-	d.Fix = r.fieldFix(f, "or add "+strconv.Quote(f.JSON)+" to ignore")
-	return d
+	return r.fieldFix(f, "or add "+draft.Quote(f.JSON)+" to ignore")
 }
 
 func newProperty(r *record, name string) table.Drift {
@@ -175,5 +196,5 @@ func newElement(r *record, css, text string) table.Drift {
 
 func (r *record) elementFix(name, css string) string {
 	f := spec.Field{Name: r.freeName(name), Selector: spec.Selector{CSS: css}, Untyped: true}
-	return r.fieldFix(f, "or add "+strconv.Quote(css)+" to ignore")
+	return r.fieldFix(f, "or add "+draft.Quote(css)+" to ignore")
 }

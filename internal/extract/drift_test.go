@@ -85,6 +85,13 @@ func TestDriftInHTML(t *testing.T) {
 	check(t, "renamed", showDrift(r)+" "+showRows(r)+showLinks(r), "r missing_field price!, r new_element span.cost /a/b")
 }
 
+func TestDriftInScripts(t *testing.T) {
+	p := pageOf(htmlType, `<script>track({"event": 1})</script><script id=s>data = {"a": 1, "b": 2}</script>`)
+	for field, want := range map[string]string{`{css: script, json: $.a}`: "r new_field $.b", `{css: '#s', type: json}`: "", `'#s'`: ""} {
+		check(t, field, showDrift(extractPage(t, "records: {r: {fields: {f: "+field+"}}}", p)), want)
+	}
+}
+
 // Each fix is pasted into the spec, in place of the field's line if it is about a field.
 func TestAFixAcceptsItsDrift(t *testing.T) {
 	const start = "records:\n  r:\n    fields:\n"
@@ -97,6 +104,7 @@ func TestAFixAcceptsItsDrift(t *testing.T) {
 		{`$.a`, jsonType, `{"a": {"b": 1}}`},
 		{`{json: $.a, type: int}`, jsonType, `{"a": "12"}`},
 		{`{json: $.a, type: int}`, jsonType, `{"a": "many"}`},
+		{`{json: $.a, type: list<int>}`, jsonType, `{"a": [1, "2"]}`},
 		{`{json: $.a, type: string}`, jsonType, `{"a": 12}`},
 		{`{json: $.a, type: list<int>}`, jsonType, `{"a": [{}]}`},
 		{`{json: $.a, required: true}`, jsonType, `{}`},

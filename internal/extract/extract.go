@@ -105,9 +105,11 @@ type extraction struct {
 
 type matchedRecord struct {
 	*record
-	table  int
+	table int
+
+	// Under on_drift: block.
 	places []jsondoc.Place        // of each row that was kept, if it is in JSON
-	strays map[jsondoc.Place]bool // the rows with undeclared fields; nil if the page has none
+	strays map[jsondoc.Place]bool // the rows with undeclared fields; nil if there are none
 }
 
 func (x *extraction) run() {

@@ -36,9 +36,9 @@ type page struct {
 	htmlDoc  *markup.Doc
 	xmlTree  *html.Node
 	jsonDoc  *jsondoc.Doc
-	embedded []*jsondoc.Doc
-	scripts  map[string]*jsondoc.Doc // embedded by their text; nil for one that is not JSON
-	climbed  map[climb][]item
+	scripts  []*script
+	scriptOf map[string]*script // by text; nil if that is not JSON
+	climbed  map[*selector]*climb
 	baseURL  weburl.URL
 	lang     *string
 	presets  presetValues
@@ -77,7 +77,7 @@ func formatOf(contentType string) format {
 		return formatHTML
 	case media == "text/css":
 		return formatCSS
-	case strings.HasSuffix(media, "/json"), strings.HasSuffix(media, "+json"):
+	case strings.HasSuffix(media, "/json"), strings.HasSuffix(media, "+json"), strings.HasSuffix(media, "-json"):
 		return formatJSON
 	case strings.HasSuffix(media, "xml") && !strings.HasPrefix(media, "image/"):
 		return formatXML
@@ -102,8 +102,8 @@ func (p *page) close() {
 	if p.jsonDoc != nil {
 		p.jsonDoc.Close()
 	}
-	for _, doc := range p.embedded {
-		doc.Close()
+	for _, s := range p.scripts {
+		s.Close()
 	}
 }
 
@@ -149,22 +149,28 @@ func (p *page) json() jsondoc.Node {
 	return p.jsonDoc.Root()
 }
 
-// embeddedJSON returns the JSON in a script or attribute, or the zero Node.
-func (p *page) embeddedJSON(text string) jsondoc.Node {
-	doc, known := p.scripts[text]
+// A script is JSON that is embedded in a page.
+type script struct {
+	*jsondoc.Doc
+	isJSONLD bool
+	isRead   bool // a path found something in it
+	isTaken  bool // a field holds all of it
+}
+
+// script returns the JSON in an element's or attribute's text, or nil.
+func (p *page) script(text string) *script {
+	s, known := p.scriptOf[text]
 	if !known {
-		if doc = jsondoc.ParseEmbedded([]byte(text)); doc != nil {
-			p.embedded = append(p.embedded, doc)
+		if doc := jsondoc.ParseEmbedded([]byte(text)); doc != nil {
+			s = &script{Doc: doc}
+			p.scripts = append(p.scripts, s)
 		}
-		if p.scripts == nil {
-			p.scripts = map[string]*jsondoc.Doc{}
+		if p.scriptOf == nil {
+			p.scriptOf = map[string]*script{}
 		}
-		p.scripts[text] = doc
+		p.scriptOf[text] = s
 	}
-	if doc == nil {
-		return jsondoc.Node{}
-	}
-	return doc.Root()
+	return s
 }
 
 // base returns the URL that the page's links are relative to.

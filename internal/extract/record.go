@@ -2,12 +2,12 @@ package extract
 
 import (
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"trawl/internal/extract/markup"
 	"trawl/internal/spec"
@@ -25,7 +25,8 @@ type record struct {
 	fields  []*field
 	probes  []*markup.Probe
 	blocks  bool
-	watches bool // it has selectors of its own, so what they leave out is worth a report
+	fixes   *lru.Cache[fixKey, string] // the same fields are undeclared on page after page
+	watches bool                       // it has selectors of its own, so what they leave out is worth a report
 }
 
 // A field is a compiled field.
@@ -40,15 +41,16 @@ func (c *compiler) record(s spec.Record) *record {
 		name: s.Name, schema: s.Schema(), preset: s.Preset, blocks: s.OnDrift == spec.DriftBlock,
 		match: compile(c, s.Match, regexp.Compile), each: c.selector(s.Each),
 	}
+	r.fixes, _ = lru.New[fixKey, string](4 * maxDrift) // fails only for a size below one
 	for _, f := range s.Fields {
 		r.watches = r.watches || !f.FromPreset && f.Carried == ""
-		ofPage := r.each.isZero()
+		ofPage := false
 		if selector, ok := pageSelectors[f.Name]; ok && f.FromPreset && s.Preset == spec.PresetPage {
 			f.Selector, f.FromPreset, ofPage = selector, false, true
 		}
 		compiled := &field{Field: f, selector: c.selector(f.Selector), ofPage: ofPage}
 		compiled.selector.remove = compile(c, strings.Join(f.Remove, ","), cascadia.ParseGroup)
-		if ofPage && compiled.needsOnlyFirstText() {
+		if (ofPage || r.each.isZero()) && compiled.needsOnlyFirstText() {
 			if compiled.selector.probe = markup.NewProbe(f.CSS, strings.ToLower(f.Attr)); compiled.selector.probe != nil {
 				r.probes = append(r.probes, compiled.selector.probe)
 			}
@@ -102,6 +104,8 @@ func (x *extraction) table(r *matchedRecord) {
 	rows := []item{{}}
 	if !r.each.isZero() {
 		rows = r.each.pick(nil, x.page, &wholePage, maxRows+1)
+	} else if x.format == formatJSON && r.watches {
+		rows[0].json = x.json()
 	}
 	if x.rows += len(rows); x.rows > maxRows {
 		x.fail(fmt.Errorf("the page has more than %d rows", maxRows))
@@ -117,7 +121,9 @@ func (x *extraction) table(r *matchedRecord) {
 		}
 		if complete {
 			x.addRow(r, values)
-			r.places = append(r.places, rows[i].json.Place())
+			if r.blocks {
+				r.places = append(r.places, rows[i].json.Place())
+			}
 		}
 	}
 }
@@ -131,15 +137,16 @@ func (x *extraction) pickField(picked []item, r *record, f *field, row *item) []
 		return picked
 	case f.Carried != "":
 		text, ok := x.Carried[f.Carried]
-		if it := (item{text: text, isText: true}); ok && (f.selector.regex == nil || it.keepMatch(f.selector.regex)) {
-			return append(picked, it)
+		if !ok {
+			return picked
 		}
-		return picked
-	case f.Type.List:
-		picked = f.selector.pick(picked, x.page, row, math.MaxInt32)
-	default:
-		picked = f.selector.pick(picked, x.page, row, 1)
+		row = &item{text: text, isText: true}
 	}
+	limit := 1
+	if f.Type.List {
+		limit = maxRowBytes // more than a row has room for
+	}
+	picked = f.selector.pick(picked, x.page, row, limit)
 	if r.watches && len(picked) > 0 && picked[0].node != nil {
 		x.read = append(x.read, fieldElement{r, row.node, picked[0].node})
 	}

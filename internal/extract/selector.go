@@ -1,62 +1,17 @@
 package extract
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"strings"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/atom"
 
 	"trawl/internal/extract/jsondoc"
 	"trawl/internal/extract/markup"
 	"trawl/internal/spec"
 	"trawl/internal/value"
 )
-
-// An item is a thing that a selector picked. The zero item is the whole page.
-type item struct {
-	node *html.Node // an element, or the one that text was taken from
-	json jsondoc.Node
-
-	text   string
-	isText bool // the item is text: an attribute's value or what a regex kept
-	isAttr bool
-}
-
-// wholePage is never changed.
-var wholePage item
-
-func (it *item) isPage() bool { return it.node == nil && it.json.IsZero() && !it.isText }
-
-func (it *item) isElement() bool { return it.node != nil && !it.isText }
-
-func (it *item) isJSON() bool { return !it.json.IsZero() && !it.isText }
-
-func (it *item) String() string {
-	switch {
-	case it.isJSON():
-		return it.json.Text()
-	case it.isElement() && it.node.DataAtom == atom.Script:
-		return it.source()
-	case it.isElement():
-		return value.Text(it.node)
-	}
-	return it.text
-}
-
-// source returns the item's text with its white space as written.
-func (it *item) source() string {
-	if it.isElement() {
-		if only := it.node.FirstChild; only != nil && only.NextSibling == nil && only.Type == html.TextNode {
-			return only.Data
-		}
-		return value.Text(it.node)
-	}
-	return it.String()
-}
 
 // A compiler compiles the parts of a spec, and keeps the first error.
 type compiler struct{ err error }
@@ -80,18 +35,22 @@ type selector struct {
 	path  jsondoc.Path
 	regex *regexp.Regexp
 
+	isLookup bool // in JSON, it only follows names and indexes
+
 	probe  *markup.Probe          // if set, it may stand in for css on a whole page
 	remove cascadia.SelectorGroup // descendants to leave out
 }
 
 func (c *compiler) selector(s spec.Selector) *selector {
-	return &selector{
+	compiled := &selector{
 		Selector: s,
 		css:      compile(c, s.CSS, cascadia.ParseGroup),
 		xpath:    compile(c, s.XPath, markup.CompileXPath),
 		path:     compile(c, s.JSON, jsondoc.Compile),
 		regex:    compile(c, s.Regex, regexp.Compile),
 	}
+	compiled.isLookup = !compiled.picksElements() && s.Regex == "" && compiled.path.IsSingular()
+	return compiled
 }
 
 func (s *selector) isZero() bool { return s.Selector == spec.Selector{} }
@@ -109,10 +68,10 @@ func (s *selector) canRead(p *page) bool {
 	return p.format != formatOther
 }
 
-// A climb is a selector's work from a place above the row, which many rows share.
+// A climb is a selector's latest work from a place above the row, which the next rows are likely to share.
 type climb struct {
-	selector *selector
-	from     item
+	from   item
+	picked []item
 }
 
 // pick appends to items what s selects from a row, up to limit.
@@ -124,15 +83,16 @@ func (s *selector) pick(items []item, p *page, row *item, limit int) []item {
 	if !ok {
 		return items
 	}
-	picked, known := p.climbed[climb{s, from}]
-	if !known {
-		picked = s.collect(nil, p, new(from), limit)
+	last := p.climbed[s]
+	if last == nil || last.from != from {
+		last = &climb{from: from}
+		last.picked = s.collect(nil, p, &last.from, limit)
 		if p.climbed == nil {
-			p.climbed = map[climb][]item{}
+			p.climbed = map[*selector]*climb{}
 		}
-		p.climbed[climb{s, from}] = picked
+		p.climbed[s] = last
 	}
-	return append(items, picked...)
+	return append(items, last.picked...)
 }
 
 // firstText returns the text of the first value that s selects, unless that is null or empty.
@@ -145,28 +105,26 @@ func (s *selector) firstText(p *page, row *item) (string, bool) {
 	return text, text != ""
 }
 
-// above returns the element or object that is the given number of levels around it.
-func (it *item) above(levels int) (item, bool) {
-	if it.isPage() {
-		return item{}, true
+// collect is pick once the climb is done.
+func (s *selector) collect(items []item, p *page, from *item, limit int) []item {
+	if !s.isLookup || !from.isJSON() {
+		return s.search(items, p, from, limit)
 	}
-	up := item{node: it.node, json: it.json}
-	for range levels {
-		if up.node != nil {
-			up.node = up.node.Parent
-		}
-		up.json = up.json.Up()
+	if n := s.path.One(&from.json); !n.IsZero() {
+		return append(items, item{json: n})
 	}
-	return up, !up.isPage()
+	return items
 }
 
-func (s *selector) collect(items []item, p *page, from *item, limit int) []item {
-	limit += len(items)
-	keep := func(it item) bool {
-		if s.regex == nil || it.keepMatch(s.regex) {
-			items = append(items, it)
-		}
-		return len(items) < limit
+func (s *selector) search(items []item, p *page, from *item, limit int) []item {
+	full := len(items) + limit
+	add := func(it item) bool {
+		items = append(items, it)
+		return len(items) < full
+	}
+	keep := add
+	if s.regex != nil {
+		keep = func(it item) bool { return it.matches(s.regex, limit, add) }
 	}
 	keepJSON := func(n jsondoc.Node) bool { return keep(item{json: n}) }
 	switch {
@@ -242,52 +200,11 @@ func (s *selector) readJSON(p *page, it item, keep func(item) bool) (more bool) 
 		return keep(it)
 	}
 	more = true
-	if root := p.embeddedJSON(it.source()); !root.IsZero() {
-		s.path.Select(&root, func(n jsondoc.Node) bool {
-			more = keep(item{json: n})
+	if script := p.script(it.source()); script != nil {
+		s.path.Select(new(script.Root()), func(n jsondoc.Node) bool {
+			script.isRead, more = true, keep(item{json: n})
 			return more
 		})
 	}
 	return more
-}
-
-// keepMatch makes it the text of regex's first group, or of the whole match. It reports whether there is one.
-func (it *item) keepMatch(regex *regexp.Regexp) bool {
-	if it.isJSON() && it.json.Kind() == jsondoc.Null {
-		return true
-	}
-	m := regex.FindStringSubmatch(it.String())
-	if m == nil {
-		return false
-	}
-	it.text, it.isText = m[min(1, len(m)-1)], true
-	return true
-}
-
-// attribute returns the value of an attribute whose name may be in any case.
-func attribute(n *html.Node, name string) (string, bool) {
-	for _, a := range n.Attr {
-		if strings.EqualFold(a.Key, name) {
-			return a.Val, true
-		}
-	}
-	return "", false
-}
-
-// target returns the URL that an element points at, as written.
-func target(n *html.Node) string {
-	href, _ := markup.Attr(n, "href")
-	src, _ := markup.Attr(n, "src")
-	return cmp.Or(href, src)
-}
-
-// without returns a copy of n that lacks the descendants that unwanted matches.
-func without(n *html.Node, unwanted cascadia.Matcher) *html.Node {
-	clone := &html.Node{Type: n.Type, DataAtom: n.DataAtom, Data: n.Data, Namespace: n.Namespace, Attr: n.Attr}
-	for child := range n.ChildNodes() {
-		if child.Type != html.ElementNode || !unwanted.Match(child) {
-			clone.AppendChild(without(child, unwanted))
-		}
-	}
-	return clone
 }

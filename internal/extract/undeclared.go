@@ -91,19 +91,22 @@ func (x *extraction) undeclared() {
 		x.newElements()
 	}
 	for _, r := range watchers {
-		if r.blocks && r.strays != nil {
+		if r.strays != nil {
 			x.withhold(r)
 		}
 	}
 }
 
 func (x *extraction) structuredData(watchers []*matchedRecord, owner *matchedRecord) {
-	var linkedData []jsondoc.Node
-	for _, script := range x.outline().JSONLD {
-		linkedData = append(linkedData, x.embeddedJSON(string(script)))
+	for _, text := range x.outline().JSONLD {
+		if s := x.script(strings.ReplaceAll(string(text), "\r\n", "\n")); s != nil { // as the tree has it
+			s.isJSONLD = true
+		}
 	}
-	for _, doc := range x.embedded {
-		x.strayFields(doc.Root(), watchers, owner, slices.Contains(linkedData, doc.Root()))
+	for _, s := range x.scripts {
+		if (s.isRead || s.isJSONLD) && !s.isTaken {
+			x.strayFields(s.Root(), watchers, owner, s.isJSONLD)
+		}
 	}
 	x.strayProperties(owner)
 }
@@ -166,11 +169,14 @@ func (x *extraction) strayProperties(owner *matchedRecord) {
 }
 
 func (r *matchedRecord) noteStrays(rows []jsondoc.Place) {
+	if !r.blocks {
+		return
+	}
 	if r.strays == nil {
 		r.strays = map[jsondoc.Place]bool{}
 	}
 	for _, place := range rows {
-		if r.blocks && place != (jsondoc.Place{}) {
+		if place != (jsondoc.Place{}) {
 			r.strays[place] = true
 		}
 	}

@@ -96,34 +96,31 @@ func Name(wanted string, taken func(string) bool) string {
 
 // Type returns the narrowest type that holds all of the values.
 func Type(values ...jsondoc.Node) table.Type {
-	var kind table.Kind
-	var elements []jsondoc.Node
+	var kind, elementKind table.Kind
 	arrays := false
 	for _, v := range values {
 		if v.Kind() != jsondoc.Array {
 			kind = widen(kind, kindOf(v))
 			continue
 		}
-		arrays = true
-		for _, element := range v.Children() {
-			elements = append(elements, element)
-		}
+		arrays, elementKind = true, widen(elementKind, kindOfElements(v))
 	}
 	switch {
-	case arrays && kind == "":
-		for _, element := range elements {
-			kind = widen(kind, kindOf(element))
-		}
-		if kind != "" && kind != table.KindJSON {
-			return table.Type{Kind: kind, List: true}
-		}
-		fallthrough
+	case kind == "" && elementKind != "" && elementKind != table.KindJSON:
+		return table.Type{Kind: elementKind, List: true}
 	case arrays:
 		kind = table.KindJSON
 	case kind == "":
 		kind = table.KindString
 	}
 	return table.Type{Kind: kind}
+}
+
+func kindOfElements(array jsondoc.Node) (kind table.Kind) {
+	for _, element := range array.Children() {
+		kind = widen(kind, kindOf(element))
+	}
+	return kind
 }
 
 // kindOf returns "" for null, which every kind holds.

@@ -3,7 +3,6 @@ package jsondoc
 import (
 	"encoding/json"
 	"regexp"
-	"strings"
 
 	"github.com/theory/jsonpath"
 	rfc "github.com/theory/jsonpath/spec"
@@ -37,6 +36,43 @@ func (p Path) Select(from *Node, yield func(Node) bool) {
 // IsSingular reports whether p can select at most one node.
 func (p Path) IsSingular() bool { return rfc.Query(true, p...).Singular() != nil }
 
+// One returns the node that a singular path selects, or the zero Node. It costs far less than Select.
+func (p Path) One(from *Node) Node {
+	if len(p) == 0 {
+		return *from
+	}
+	v := child(from.value, p[0].Selectors()[0])
+	if v == nil {
+		return Node{}
+	}
+	n := Node{from.doc, v, from.owner}
+	if from.Kind() == Object {
+		n.owner = from
+	}
+	if len(p) == 1 {
+		return n
+	}
+	return p[1:].One(new(n))
+}
+
+// child returns what a name or an index selects in v, or nil.
+func child(v *fastjson.Value, selector rfc.Selector) *fastjson.Value {
+	if name, ok := selector.(rfc.Name); ok {
+		if v.Type() != Object {
+			return nil
+		}
+		return v.GetObject().Get(string(name))
+	}
+	i, elements := int(selector.(rfc.Index)), v.GetArray()
+	if i < 0 {
+		i += len(elements)
+	}
+	if i < 0 || i >= len(elements) {
+		return nil
+	}
+	return elements[i]
+}
+
 type query struct {
 	root  *fastjson.Value
 	yield func(Node) bool
@@ -69,18 +105,8 @@ func (q *query) apply(p Path, n *Node) {
 func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value)) {
 	elements := n.value.GetArray()
 	switch s := selector.(type) {
-	case rfc.Name:
-		if n.Kind() == Object {
-			take(n.value.GetObject().Get(string(s)))
-		}
-	case rfc.Index:
-		i := int(s)
-		if i < 0 {
-			i += len(elements)
-		}
-		if 0 <= i && i < len(elements) {
-			take(elements[i])
-		}
+	case rfc.Name, rfc.Index:
+		take(child(n.value, selector))
 	case rfc.SliceSelector:
 		lower, upper := s.Bounds(len(elements))
 		for i := lower; s.Step() > 0 && i < upper; i += s.Step() {
@@ -149,13 +175,14 @@ func appendMember(path, name []byte) []byte {
 var idPattern = regexp.MustCompile(`^-?\d+$|\d{4}|^[[:xdigit:]-]{16,}$|@.+\.|^https?://`)
 
 // IsID reports whether a member's name looks like data, as the keys of a map do, and not like a field's.
-func IsID(name string) bool {
-	digits := 0
-	for _, c := range []byte(name) {
-		if '0' <= c && c <= '9' {
+func IsID[T string | []byte](name T) bool {
+	digits, isAddress := 0, false
+	for i := range len(name) {
+		if c := name[i]; '0' <= c && c <= '9' {
 			digits++
+		} else if c == '@' || c == '/' {
+			isAddress = true
 		}
 	}
-	likely := digits >= 4 || digits > 0 && name[0] <= '9' || strings.ContainsAny(name, "@/")
-	return likely && idPattern.MatchString(name)
+	return (digits >= 4 || digits > 0 && name[0] <= '9' || isAddress) && idPattern.MatchString(string(name))
 }

@@ -56,6 +56,11 @@ func TestSelectAgreesWithTheLibrary(t *testing.T) {
 			got = append(got, n.JSON())
 			return true
 		})
+		if path := must(Compile(query)); path.IsSingular() {
+			if one := path.One(new(must(Parse(text)).Root())); one.IsZero() != (len(got) == 0) || len(got) > 0 && one.JSON() != got[0] {
+				t.Fatalf("%s in %s: One differs from %q", query, text, got)
+			}
+		}
 		slices.Sort(got) // the library's maps have no order
 		slices.Sort(want)
 		if !slices.Equal(got, want) {

@@ -124,7 +124,7 @@ func (w *walker) member(name []byte, v *fastjson.Value, from int, in row) (read 
 	if w.isJSONLD && !isGraph && len(name) > 0 && name[0] == '@' {
 		return false
 	}
-	if !named && (wild || IsID(string(name))) {
+	if !named && (wild || IsID(name)) {
 		w.path, name = append(w.path, ".*"...), nil
 	} else {
 		w.path = appendMember(w.path, name)

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // maxPooled is the largest page whose buffers are kept for the next one.
@@ -116,16 +117,18 @@ func (d *Doc) walk(parent *html.Node, inTemplate bool) {
 	}
 }
 
-// fragment returns the first element of text, parsed as if it stood in a body.
-func fragment(text []byte) *html.Node {
-	nodes, err := html.ParseFragment(bytes.NewReader(text), nil)
+// withContent gives a childless element the nodes that content parses to inside it. It returns nil if it cannot.
+func withContent(n *html.Node, content []byte) *html.Node {
+	if bytes.IndexByte(content, '<') < 0 && n.DataAtom != atom.Script { // as is usual, and spares a parser
+		n.AppendChild(textNode(html.UnescapeString(string(content))))
+		return n
+	}
+	children, err := html.ParseFragment(bytes.NewReader(content), n)
 	if err != nil {
 		return nil
 	}
-	for n := range nodes[0].Descendants() {
-		if n.Type == html.ElementNode && n.Parent != nodes[0] {
-			return n
-		}
+	for _, child := range children {
+		n.AppendChild(child)
 	}
-	return nil
+	return n
 }

@@ -120,7 +120,7 @@ func (s *scan) startTag(start int) bool {
 		return false
 	}
 	for i := range s.searches {
-		s.searches[i].startTag(s, start)
+		s.searches[i].startTag(s)
 	}
 	switch string(t.name) {
 	case "a":
@@ -161,7 +161,7 @@ func (s *scan) rawText(selfClosed bool) bool {
 	s.tag.raw = raw
 	s.skip(len(raw))
 	if s.foreign > 0 { // in SVG, these elements hold markup
-		return !selfClosed && bytes.IndexAny(raw, "<&") < 0
+		return !selfClosed && !bytes.ContainsAny(raw, "<&")
 	}
 	// After "<!--" and "<script", a script's first end tag does not end it.
 	_, comment, _ := bytes.Cut(raw, []byte("<!--"))
@@ -190,7 +190,7 @@ func (s *scan) endTag(start int, name []byte) bool {
 		}
 	}
 	for i := range s.searches {
-		s.searches[i].endTag(s, name)
+		s.searches[i].endTag(start, name)
 	}
 	switch string(name) {
 	case "a":

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 
 	"trawl/internal/value"
 )
@@ -47,10 +48,7 @@ func (l Link) Text() string {
 	content := l.content[:min(len(l.content), maxAnchorMarkup)]
 	n := l.node
 	if n == nil {
-		if bytes.IndexAny(content, "<&") < 0 {
-			return value.Collapse(string(content))
-		}
-		if n = fragment(append([]byte("<a>"), content...)); n == nil {
+		if n = withContent(&html.Node{Type: html.ElementNode, Data: "a", DataAtom: atom.A}, content); n == nil {
 			return ""
 		}
 	}

@@ -66,8 +66,8 @@ func (d *Doc) First(p *Probe) (*html.Node, bool) {
 		if s.probe != p {
 			continue
 		}
-		if s.state == found && s.node == nil {
-			s.node = fragment(d.text[s.start:s.end])
+		if s.state == found && s.end > 0 {
+			s.node, s.end = withContent(s.node, d.text[s.start:s.end]), 0
 		}
 		return s.node, s.state == seeking || s.node != nil && s.state == found
 	}
@@ -91,18 +91,18 @@ const maxInlineDepth = 16
 type search struct {
 	probe      *Probe
 	state      searchState
-	start, end int
+	start, end int // of the content, until it is in node
 	open       [][]byte
 	inTable    bool
 	node       *html.Node
 }
 
-func (s *search) startTag(sc *scan, start int) {
+func (s *search) startTag(sc *scan) {
 	t := &sc.tag
 	switch s.state {
 	case seeking:
 		if s.probe.matches(t) {
-			s.begin(sc, start)
+			s.begin(sc)
 		}
 	case reading:
 		switch name := string(t.name); {
@@ -122,14 +122,14 @@ func (s *search) startTag(sc *scan, start int) {
 	}
 }
 
-func (s *search) begin(sc *scan, start int) {
+func (s *search) begin(sc *scan) {
 	t := &sc.tag
-	s.start, s.inTable = start, sc.tables > 0
+	s.node, s.start, s.inTable = t.element(), sc.in.Offset()-len(t.raw), sc.tables > 0
 	switch {
 	case sc.foreign+sc.templates > 0:
 		s.state = unsure
 	case s.probe.attr != "" && (isVoid(t.name) || isContainer(t.name)):
-		s.state, s.node = found, t.element()
+		s.state = found
 	case isContainer(t.name):
 		s.state, s.open = reading, [][]byte{t.name}
 	default:
@@ -137,7 +137,7 @@ func (s *search) begin(sc *scan, start int) {
 	}
 }
 
-func (s *search) endTag(sc *scan, name []byte) {
+func (s *search) endTag(start int, name []byte) {
 	if s.state != reading {
 		return
 	}
@@ -145,7 +145,7 @@ func (s *search) endTag(sc *scan, name []byte) {
 	if !bytes.Equal(s.open[last], name) {
 		s.state = unsure
 	} else if s.open = s.open[:last]; last == 0 {
-		s.state, s.end = found, sc.in.Offset()
+		s.state, s.end = found, start
 	}
 }
 
