@@ -83,7 +83,7 @@ func moveOneByOne(ctx context.Context, s *Store, _ store.Run, ids []store.ID, st
 		r := store.Record{ID: id}
 		moveTo(state)(0, &r)
 		_, _, err := s.conditional(ctx, "by_url", cql("UPDATE by_url SET state = ?, record = ? WHERE id = ? IF state = ?",
-			int8(state), encodeRecord(&r), id[:], orNull(int64(state-1))))
+			int8(state), store.AppendRecord(nil, &r), id[:], orNull(int64(state-1))))
 		return err
 	})
 }

@@ -3,8 +3,6 @@ package cassandra
 import (
 	"context"
 	"encoding/binary"
-	"encoding/json"
-	"fmt"
 	"iter"
 	"math/rand/v2"
 
@@ -16,7 +14,7 @@ import (
 // Both numbers are part of the stored format.
 const (
 	trieFanOut     = 4      // a batch costs a Paxos round for each bucket that it meets; see BenchmarkRecordLayouts
-	bucketCapacity = 50_000 // about 15 MB of usual records
+	bucketCapacity = 50_000 // about 10 MB of usual records
 )
 
 // A trie spreads a run's records over buckets, one partition each. A record lives in the first bucket on its
@@ -90,16 +88,8 @@ func scanStored(it *gocql.Iter, row *storedRow) bool {
 	return ok
 }
 
-func (row storedRow) decode() (r store.Record, err error) {
-	if err := json.Unmarshal(row.record, &r); err != nil {
-		return r, fmt.Errorf("record %x: %w", row.id, err)
-	}
-	return r, nil
-}
-
-func encodeRecord(r *store.Record) []byte {
-	data, _ := json.Marshal(r)
-	return data
+func (row storedRow) decode() (store.Record, error) {
+	return store.DecodeRecord(store.ID(row.id), row.record)
 }
 
 // readBucket returns the header and those of the records that the bucket holds, all as of one moment.

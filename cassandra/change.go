@@ -197,7 +197,7 @@ func (d *draft) edit(c change) (err error) {
 		d.header.counts[before]--
 	}
 	d.header.counts[r.State]++
-	insert := d.bucket.insert(c.id, r.State, encodeRecord(&r))
+	insert := d.bucket.insert(c.id, r.State, store.AppendRecord(nil, &r))
 	d.changes, d.rows, d.size = append(d.changes, c), append(d.rows, insert), d.size+insert.size
 	d.results[c.id] = &r
 	return nil

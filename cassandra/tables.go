@@ -17,6 +17,9 @@ import (
 // so a larger value goes into the column's [longColumn].
 const maxIndexed = 8000
 
+// cleanPageRows keeps an answer under the protocol's 256 MB, even if every row is near a megabyte.
+const cleanPageRows = 250
+
 // longColumn has a name that no field can take.
 func longColumn(name string) string { return name + " (long)" }
 
@@ -85,7 +88,8 @@ func bindValues(schema table.Schema, values table.Values) (args []any) {
 
 // Rows implements [store.Tables].
 func (s *Store) Rows(ctx context.Context, c store.CrawlRef, schema table.Schema, iteration int) iter.Seq2[table.Row, error] {
-	return selectRows(ctx, s.conn, cql("SELECT * FROM "+cleanTableCQL(c, schema.Name)+" WHERE iteration = ?", iteration), scanRow(schema))
+	read := cql("SELECT * FROM "+cleanTableCQL(c, schema.Name)+" WHERE iteration = ?", iteration)
+	return pager[table.Row]{statement: read, scan: scanRow(schema), rows: cleanPageRows}.all(ctx, s.conn)
 }
 
 // PageRows implements [store.Tables].
