@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strconv"
-	"strings"
 
 	"trawl/internal/frontier"
 	"trawl/internal/spec"
@@ -92,7 +91,7 @@ func (q *sequence) readRun(ctx context.Context, run store.Run, ids []int64) ([]a
 				continue
 			}
 			a.Record, a.path = r, append(a.path, r.ID)
-			if target, ok := strings.CutPrefix(r.Reason, "redirects to "); ok && r.State == store.Skipped {
+			if target, ok := r.Target(); ok {
 				further, keys = append(further, a), append(keys, run.ID(weburl.Stored(target).Canonical()))
 			}
 		}

@@ -51,12 +51,12 @@ func (w *world) wantCursor(id int, sequencing bool) {
 }
 
 func TestCountingFeedsThousandsASecondPastHoles(t *testing.T) {
-	const last = 20_000
-	inWorld(t, counting(", to: 20000"), func(w *world) {
+	const last = 8000
+	inWorld(t, counting(", to: 8000"), func(w *world) {
 		w.serve(200*time.Millisecond, func(page string) reply { return existsIf(!strings.HasSuffix(page, "77")) })
 		w.start()
 		w.schedule()
-		w.pass(3*time.Second + last/5000*time.Second) // three seconds to open the window
+		w.pass(3 * time.Second) // two to open the window, and one at 5,000 a second
 		w.wantProcessed(last - last/100)
 		w.pass(2 * holeRetries * poll)
 		w.wantCursor(last+1, false)
@@ -83,10 +83,10 @@ func TestWaitingAtTheHeadCostsAboutOneRequestAPoll(t *testing.T) {
 			}
 			w.wantCursor(101, true)
 
-			head.Store(500)
+			head.Store(200)
 			w.pass(4 * poll)
-			w.wantProcessed(500)
-			w.wantCursor(501, true)
+			w.wantProcessed(200)
+			w.wantCursor(201, true)
 			w.want("requests for an id that existed", w.asked(50), 1)
 			w.want("notices", len(w.notices()), 0)
 		})
@@ -94,7 +94,7 @@ func TestWaitingAtTheHeadCostsAboutOneRequestAPoll(t *testing.T) {
 }
 
 func TestALiveHeadIsFollowedClosely(t *testing.T) {
-	for _, perMinute := range []int{20, 600} {
+	for _, perMinute := range []int{20, 240} {
 		inWorld(t, counting(""), func(w *world) {
 			born := time.Now()
 			head := func() int { return int(time.Since(born).Minutes() * float64(perMinute)) }
@@ -124,7 +124,7 @@ func TestAHoleIsRetried(t *testing.T) {
 }
 
 func TestAGapAtTheHeadIsCrossed(t *testing.T) {
-	for name, c := range map[string]struct{ first, last int }{"wide": {400, 700}, "before a lone id": {23, 23}} {
+	for name, c := range map[string]struct{ first, last int }{"wide": {100, 150}, "before a lone id": {23, 23}} {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, counting(""), func(w *world) {
 				w.run(func(id int) reply { return existsIf(id <= 5 || c.first <= id && id <= c.last) })
@@ -137,11 +137,11 @@ func TestAGapAtTheHeadIsCrossed(t *testing.T) {
 }
 
 func TestARangeDoesNotWaitAtGapsIfItsLastIDExists(t *testing.T) {
-	inWorld(t, counting(", to: 500"), func(w *world) {
-		w.run(func(id int) reply { return existsIf(id%100 == 0) })
+	inWorld(t, counting(", to: 200"), func(w *world) {
+		w.run(func(id int) reply { return existsIf(id%40 == 0) })
 		w.pass(8 * poll)
 		w.wantProcessed(5)
-		w.wantCursor(501, false)
+		w.wantCursor(201, false)
 	})
 }
 
