@@ -201,7 +201,7 @@ func (w *world) answer(ctx context.Context, refs []schemas.Ref, site func(page s
 			r.Fetched = store.Now()
 		}
 		if replies[i].redirect != "" {
-			r.Reason = "redirects to " + replies[i].redirect
+			r.Reason = store.RedirectsTo + replies[i].redirect
 		}
 		return true
 	})
