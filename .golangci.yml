@@ -74,7 +74,6 @@ linters:
             - "**/internal/infer/**"
             - "**/internal/preset/**"
             - "**/internal/robots/**"
-            - "**/internal/scope/**"
             - "**/internal/seedlist/**"
             - "**/internal/sitemap/**"
             - "**/internal/spec/**"

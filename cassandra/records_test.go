@@ -21,55 +21,6 @@ func attempt(_ int, r *store.Record) bool {
 func TestRecords(t *testing.T) {
 	t.Parallel()
 	cfg := migrated(t)
-	small := func(t *testing.T) *Store {
-		s := open(t, cfg)
-		s.trie.capacity = 10
-		return s
-	}
-
-	t.Run("rival processes fill the trie exactly", func(t *testing.T) {
-		const processes, callers, records = 3, 2, 300
-		run := newRun()
-		ids := idsOf(run, 0, records)
-		var wg sync.WaitGroup
-		for range processes {
-			s := small(t)
-			for range callers {
-				wg.Go(func() {
-					for part := range slices.Chunk(ids, 100) {
-						if changed, err := s.Change(t.Context(), run, part, attempt); err != nil || len(changed) != len(part) {
-							t.Errorf("changed %d of %d: %v", len(changed), len(part), err)
-						}
-					}
-				})
-			}
-		}
-		wg.Wait()
-
-		s := small(t)
-		for _, r := range must(s.Records(t.Context(), run, ids)) {
-			if r.Attempts != processes*callers {
-				t.Fatalf("record %s was edited %d times, want %d", r.ID, r.Attempts, processes*callers)
-			}
-		}
-		if tally := must(s.Tally(t.Context(), run)); tally.Counts != (store.Counts{Queued: records}) {
-			t.Errorf("tally = %+v", tally)
-		}
-		if n := len(must(collect(s.Scan(t.Context(), run, true)))); n != records {
-			t.Errorf("scanned %d records, want %d", n, records)
-		}
-		for _, b := range must(collect(s.buckets(t.Context(), run))) {
-			if b.size() > s.trie.capacity {
-				t.Errorf("bucket %d holds %d records", b.number, b.size())
-			}
-		}
-
-		check(t, s.DropRecords(t.Context(), run))
-		left := cql("SELECT bucket FROM records WHERE crawl = ? ALLOW FILTERING", run.Crawl[:])
-		if rows := must(collect(selectRows(t.Context(), s.conn, left, scanOne[int64]))); len(rows) > 0 {
-			t.Errorf("%d rows are left after the drop", len(rows))
-		}
-	})
 
 	t.Run("a batch larger than a mutation", func(t *testing.T) {
 		s, run := open(t, cfg), newRun()
@@ -113,4 +64,55 @@ func TestPathsStayWithinTheTrie(t *testing.T) {
 			parent = next
 		}
 	})
+}
+
+func TestRivalProcessesFillTheTrieExactly(t *testing.T) {
+	t.Parallel()
+	cfg := migrated(t)
+	small := func(t *testing.T) *Store {
+		s := open(t, cfg)
+		s.trie.capacity = 10
+		return s
+	}
+	const processes, callers, records = 3, 2, 300
+	run := newRun()
+	ids := idsOf(run, 0, records)
+	var wg sync.WaitGroup
+	for range processes {
+		s := small(t)
+		for range callers {
+			wg.Go(func() {
+				for part := range slices.Chunk(ids, 100) {
+					if changed, err := s.Change(t.Context(), run, part, attempt); err != nil || len(changed) != len(part) {
+						t.Errorf("changed %d of %d: %v", len(changed), len(part), err)
+					}
+				}
+			})
+		}
+	}
+	wg.Wait()
+
+	s := small(t)
+	for _, r := range must(s.Records(t.Context(), run, ids)) {
+		if r.Attempts != processes*callers {
+			t.Fatalf("record %s was edited %d times, want %d", r.ID, r.Attempts, processes*callers)
+		}
+	}
+	if tally := must(s.Tally(t.Context(), run)); tally.Counts != (store.Counts{Queued: records}) {
+		t.Errorf("tally = %+v", tally)
+	}
+	if n := len(must(collect(s.Scan(t.Context(), run, true)))); n != records {
+		t.Errorf("scanned %d records, want %d", n, records)
+	}
+	for _, b := range must(collect(s.buckets(t.Context(), run))) {
+		if b.size() > s.trie.capacity {
+			t.Errorf("bucket %d holds %d records", b.number, b.size())
+		}
+	}
+
+	check(t, s.DropRecords(t.Context(), run))
+	left := cql("SELECT bucket FROM records WHERE crawl = ? ALLOW FILTERING", run.Crawl[:])
+	if rows := must(collect(selectRows(t.Context(), s.conn, left, scanOne[int64]))); len(rows) > 0 {
+		t.Errorf("%d rows are left after the drop", len(rows))
+	}
 }

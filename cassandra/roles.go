@@ -9,7 +9,7 @@ import (
 	"trawl/internal/store"
 )
 
-// A Role is a Cassandra account. The grants create it if it is missing; one that exists keeps its password.
+// A Role is a Cassandra account. With a password, the grants create it if it is missing. One that exists keeps its own.
 type Role struct{ Name, Password string }
 
 // Cassandra puts a role's name into statements of its own without escaping it.
@@ -30,13 +30,15 @@ func (s *Store) GrantFamily(ctx context.Context, role Role, c store.CrawlRef, fa
 }
 
 func (s *Store) grant(ctx context.Context, role Role, grants []string) error {
-	if !roleName.MatchString(role.Name) || role.Password == "" {
-		return errors.New("a role needs a password, and a name of letters, digits and any of _.@-")
+	if !roleName.MatchString(role.Name) {
+		return errors.New("a role's name takes only letters, digits and any of _.@-")
 	}
-	// Not through runDDL, whose errors quote the statement.
-	create := fmt.Sprintf("CREATE ROLE IF NOT EXISTS %s WITH LOGIN = true AND PASSWORD = %s", literal(role.Name), literal(role.Password))
-	if err := s.exec(ctx, cql(create)); err != nil {
-		return fmt.Errorf("create role %s (%w): this needs a user who may create roles, on a Cassandra with PasswordAuthenticator and CassandraAuthorizer", role.Name, err)
+	if role.Password != "" {
+		// Not through runDDL, whose errors quote the statement.
+		create := fmt.Sprintf("CREATE ROLE IF NOT EXISTS %s WITH LOGIN = true AND PASSWORD = %s", literal(role.Name), literal(role.Password))
+		if err := s.exec(ctx, cql(create)); err != nil {
+			return fmt.Errorf("create role %s (%w): this needs a user who may create roles, on a Cassandra with PasswordAuthenticator and CassandraAuthorizer", role.Name, err)
+		}
 	}
 	// Open reads the keyspace's version.
 	statements := []string{"GRANT SELECT ON TABLE " + s.qualified("meta") + " TO " + literal(role.Name)}

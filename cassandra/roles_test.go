@@ -37,9 +37,9 @@ func TestSecuredServer(t *testing.T) {
 	analyst, scorer := Role{"ann", "it's secret"}, Role{"Scorer-1", "secret too"}
 	wantError(t, admin.GrantFamily(ctx, Role{"o'scorer", "secret"}, c, "score"), "letters, digits")
 	check(t, admin.GrantAnalyst(ctx, analyst, c, []string{schema.Name}))
-	for range 2 {
-		check(t, admin.GrantFamily(ctx, scorer, c, "score"))
-	}
+	wantError(t, admin.GrantFamily(ctx, Role{Name: scorer.Name}, c, "score"), "doesn't exist")
+	check(t, admin.GrantFamily(ctx, scorer, c, "score"))
+	check(t, admin.GrantFamily(ctx, Role{Name: scorer.Name}, c, "score"))
 
 	key := func(family string) store.CellKey { return store.CellKey{Row: "r", Family: family, Time: store.Now()} }
 	put := func(family string) func(*Store) error {

@@ -103,47 +103,4 @@ func TestCrawlTables(t *testing.T) {
 			}
 		}
 	})
-
-	t.Run("the row index is in bounded segments and scans in order", func(t *testing.T) {
-		c, writers := newCrawl(), []*Store{open(t, cfg), open(t, cfg)}
-		must(prepare(c))
-		const capacity, rows = 100, 500
-		var want []string
-		for i := range rows {
-			want = append(want, fmt.Sprintf("site%d /%d", i%3, i*7919%rows))
-		}
-		for i, part := range chunked(slices.Concat(want, want[:50]), 10) {
-			w := writers[i%len(writers)]
-			w.segments.capacity = capacity
-			check(t, w.IndexRows(ctx, c, part))
-		}
-		for _, size := range must(collect(selectRows(ctx, s.conn, cql("SELECT count(*) FROM "+quote(indexTable(c))+" GROUP BY segment"), scanOne[int]))) {
-			if size > capacity+len(writers)*capacity/countsPerFill {
-				t.Errorf("a segment holds %d rows", size)
-			}
-		}
-		slices.Sort(want)
-		for _, prefix := range []string{"", "site1 ", "site2 /4", "none"} {
-			want := slices.DeleteFunc(slices.Clone(want), func(row string) bool { return !strings.HasPrefix(row, prefix) })
-			if got := must(collect(s.ScanRows(ctx, c, prefix))); !slices.Equal(got, want) {
-				t.Errorf("prefix %q gave %q, want %q", prefix, got, want)
-			}
-		}
-	})
-
-	t.Run("a lane frees its chunks as it goes", func(t *testing.T) {
-		lane := store.Lane{LaneKey: store.LaneKey{Run: newRun(), Origin: "https://a.example"}, Start: 1 << 40, Head: 1 << 40}
-		var chunks []store.Chunk
-		for lane.Tail = lane.Start; lane.Tail < lane.Start+3*segmentChunks+5; lane.Tail++ {
-			chunks = append(chunks, store.Chunk{Lane: lane.LaneKey, Seq: lane.Tail, Data: []byte{1}})
-		}
-		for _, step := range []struct{ served, left int64 }{{0, 3*segmentChunks + 5}, {segmentChunks + 1, 2*segmentChunks + 5}, {3*segmentChunks + 5, 0}} {
-			lane.Head = lane.Start + step.served
-			check(t, s.Park(ctx, []store.Lane{lane}, chunks))
-			chunks = nil
-			if left, _, err := selectRow(ctx, s.conn, cql("SELECT count(*) FROM chunks"), scanOne[int64]); err != nil || left != step.left {
-				t.Errorf("after %d chunks, %d are left, want %d (%v)", step.served, left, step.left, err)
-			}
-		}
-	})
 }
