@@ -3,7 +3,10 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,6 +25,9 @@ func (s *serviceFlags) register(f *pflag.FlagSet) {
 	f.StringSliceVar(&s.AllowHosts, "allow-host", nil, "let any crawl reach this private `host`, host:port or CIDR range")
 	f.IntVar(&s.Slots, "slots", 0, "the most requests in flight in this process (default 512)")
 	f.IntVar(&s.Parsers, "parsers", 0, "the most pages parsed at once in this process (default: one for each core)")
+	f.StringVar(&s.Listen, "listen", "", "serve the dashboard, the API and /metrics at this `host:port`")
+	f.StringSliceVar(&s.OfferEnv, "offer-env", nil, "let specs sent through the API use this environment `variable`")
+	s.Token = strings.TrimSpace(os.Getenv("TRAWL_TOKEN")) // a header cannot keep a file's last line end
 }
 
 // workers are the flags of a command that runs the services while it waits.
@@ -61,10 +67,17 @@ func (a *app) attend(cmd *cobra.Command, s *wiring.System, w workers, crawl stri
 		return err
 	}
 	local, err := a.runsWorkers(s, w)
+	if w.Only = crawl; local {
+		w.Roles = wiring.Workers
+	}
+	if w.Listen != "" && s.Holder != nil {
+		a.console.printf("--listen is ignored, since trawl %s (process %d) holds the store.", s.Holder.Command, s.Holder.PID)
+	} else if w.Listen != "" {
+		w.Roles = slices.Concat(w.Roles, []string{wiring.API})
+	}
 	switch {
 	case err != nil:
-	case local:
-		w.Roles, w.Only = wiring.Workers, crawl
+	case len(w.Roles) > 0:
 		err = s.Run(cmd.Context(), w.Services, work)
 	default:
 		err = work(cmd.Context())

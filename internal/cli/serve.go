@@ -16,16 +16,19 @@ import (
 
 func (a *app) serve() *cobra.Command {
 	var services serviceFlags
+	all := slices.Concat(wiring.Workers, []string{wiring.API})
 	cmd := &cobra.Command{
-		Use:       "serve [ROLE...]",
-		Short:     "Run all services, or those named, until stopped",
-		Long:      "Run services until stopped. The roles are " + strings.Join(wiring.Workers, ", ") + ".",
+		Use:   "serve [ROLE...]",
+		Short: "Run all services, or those named, until stopped",
+		Long: "Run services until stopped. The roles are " + strings.Join(all, ", ") + ".\n" +
+			"The api role serves the dashboard and the API, at " + wiring.DefaultListen + " unless --listen says otherwise.\n" +
+			"Beyond loopback it needs a token in TRAWL_TOKEN. Other roles serve only metrics and health, and only with --listen.",
 		Example:   "  trawl serve\n  trawl serve fetcher --kafka kafka:9092 --cassandra cassandra:9042",
-		ValidArgs: wiring.Workers,
+		ValidArgs: all,
 		Args:      cobra.OnlyValidArgs,
 		RunE: func(cmd *cobra.Command, roles []string) error {
 			if len(roles) == 0 {
-				roles = wiring.Workers
+				roles = all
 			}
 			if !a.cluster.IsSet() && slices.ContainsFunc(wiring.Workers, func(role string) bool { return !slices.Contains(roles, role) }) {
 				return usagef("an embedded store needs all roles in one process; name none, or give --kafka and --cassandra")

@@ -31,12 +31,20 @@ type Services struct {
 	Parsers    int // pages parsed at once; zero for the default
 	// Only names the one crawl that the process is here for. No schedule fires, and in a folder no other crawl is fetched.
 	Only string
+
+	Listen   string   // a TCP address; empty for the default if Roles has API, and otherwise for none
+	Token    string   // what the API asks of its callers there
+	OfferEnv []string // the environment variables that their specs may use
 }
 
 // Run runs the services beside work, until work returns or ctx ends.
 func (s *System) Run(ctx context.Context, c Services, work func(context.Context) error) error {
 	if s.Holder != nil {
 		return s.Locked()
+	}
+	server, err := s.listen(ctx, c)
+	if err != nil {
+		return err
 	}
 	if !s.config.Cluster.IsSet() {
 		s.control.Plans.Only(c.Only)
@@ -45,6 +53,9 @@ func (s *System) Run(ctx context.Context, c Services, work func(context.Context)
 	defer stop()
 	defer context.AfterFunc(s.failed, stop)()
 	g, ctx := errgroup.WithContext(ctx)
+	if server != nil {
+		g.Go(func() error { return server.Run(ctx) })
+	}
 	run := func(role string, service interface{ Run(context.Context) error }) bool {
 		wanted := slices.Contains(c.Roles, role)
 		if wanted {
@@ -76,7 +87,7 @@ func (s *System) Run(ctx context.Context, c Services, work func(context.Context)
 		}
 		return err
 	})
-	err := g.Wait()
+	err = g.Wait()
 	if s.failed.Err() != nil {
 		return context.Cause(s.failed)
 	}

@@ -18,6 +18,7 @@ type Config struct {
 	Control  *control.Control
 	Log      *slog.Logger
 	Listener net.Listener
+	Network  *Network // nil for a socket that only the operator can open
 }
 
 // A Server answers on one listener.
@@ -33,8 +34,13 @@ const lingerTime = 3 * time.Second
 func (s *Server) Run(ctx context.Context) error {
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
+	var handler http.Handler = s.operations()
+	if s.Network != nil {
+		handler = s.networkHandler()
+	}
 	server := &http.Server{
-		Handler:           s.operations(),
+		Handler:           handler,
+		IdleTimeout:       2 * time.Minute,
 		ReadHeaderTimeout: 10 * time.Second,
 		BaseContext:       func(net.Listener) context.Context { return requests },
 		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
