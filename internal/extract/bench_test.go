@@ -11,7 +11,7 @@ import (
 )
 
 func benchmark(b *testing.B, name, yaml string, p Page) {
-	e := extractor(b, yaml)
+	e := extractor(b, "politeness: {rate: unlimited}\n"+yaml)
 	b.Run(name, func(b *testing.B) {
 		b.SetBytes(int64(len(p.Body)))
 		for b.Loop() {

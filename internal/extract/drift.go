@@ -190,7 +190,7 @@ func newProperty(r *record, name string) table.Drift {
 func newElement(r *record, css, text string) table.Drift {
 	return table.Drift{
 		Type: r.name, Kind: table.NewElement, Field: css, Detail: "an element with " + sample(text),
-		Fix: r.elementFix(draft.LastName(css), css),
+		Fix: r.elementFix(draft.Subject(css), css),
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"trawl/internal/weburl"
 )
 
 // showDrift marks drift that blocks with an exclamation mark.
@@ -83,6 +85,22 @@ func TestDriftInHTML(t *testing.T) {
 	}
 	r := extractPage(t, "records: {r: {"+fields+"}}", pageOf(htmlType, `<h1>Cup</h1><span class=cost>5</span><a href=b></a>`))
 	check(t, "renamed", showDrift(r)+" "+showRows(r)+showLinks(r), "r missing_field price!, r new_element span.cost /a/b")
+}
+
+func TestNewElementsAreSampledInAFastCrawl(t *testing.T) {
+	const pages = 10 * sampleRate
+	for rate, want := range map[string][2]int{"5/s": {pages, pages}, "unlimited": {4, 20}} {
+		e := extractor(t, "politeness: {rate: "+rate+"}\nrecords: {r: {fields: {price: .price}}}")
+		p, reports := pageOf(htmlType, `<b class=price>5</b><s class=was>7</s>`+strings.Repeat(" ", smallPage)), 0
+		for i := range pages {
+			p.URL = weburl.Stored(fmt.Sprintf("%s/p/%d", site, i))
+			r, _ := e.Extract(p)
+			reports += len(r.Drift)
+		}
+		if reports < want[0] || reports > want[1] {
+			t.Errorf("at %s, %d of %d pages reported; want %d to %d", rate, reports, pages, want[0], want[1])
+		}
+	}
 }
 
 func TestDriftInScripts(t *testing.T) {

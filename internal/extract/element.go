@@ -7,6 +7,7 @@ import (
 	"golang.org/x/net/html"
 
 	"trawl/internal/extract/draft"
+	"trawl/internal/spec"
 	"trawl/internal/table"
 	"trawl/internal/value"
 )
@@ -17,17 +18,24 @@ type fieldElement struct {
 	row, node *html.Node
 }
 
-// Looking beside fields takes the whole tree. Where nothing else needs it, it
-// is built for small pages and for a fixed sample of the others.
+// Looking beside fields takes the whole tree. Where nothing else needs it, it is built for
+// every page of a slow crawl, and otherwise for small pages and a fixed sample of the rest.
 const (
+	slowCrawl  = 100 // pages a second, whose trees take under a tenth of a core
 	smallPage  = 4 << 10
 	sampleRate = 64
 )
 
+// isSlow reports whether a spec's politeness keeps its own hosts to a slow crawl.
+func isSlow(s *spec.Spec) bool {
+	hosts := max(1, len(s.Seeds)+len(s.Sitemaps)+len(s.Feeds), len(s.Scope.Domains))
+	return s.SeedsFile == "" && s.FeedsFile == "" && float64(s.Politeness.Rate)*float64(hosts) <= slowCrawl
+}
+
 func (x *extraction) isSampled() bool {
 	hash := fnv.New32a()
 	hash.Write([]byte(x.URL.String()))
-	return len(x.text) <= smallPage || hash.Sum32()>>8%sampleRate == 0
+	return x.isSlow || len(x.text) <= smallPage || hash.Sum32()>>8%sampleRate == 0
 }
 
 // newElements reports the labelled values that stand beside those that fields read.

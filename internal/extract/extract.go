@@ -34,6 +34,7 @@ type Extractor struct {
 	anchors    spec.Anchors
 	deep       bool
 	obeyRobots bool
+	isSlow     bool
 }
 
 // resolver is shared by all crawls, which bounds its memory.
@@ -42,7 +43,7 @@ var resolver weburl.Resolver
 // New compiles the selectors of s.
 func New(s *spec.Spec) (*Extractor, error) {
 	var c compiler
-	e := &Extractor{anchors: s.Anchors, deep: s.Copy == spec.CopyDeep, obeyRobots: s.Politeness.Robots}
+	e := &Extractor{anchors: s.Anchors, deep: s.Copy == spec.CopyDeep, obeyRobots: s.Politeness.Robots, isSlow: isSlow(s)}
 	for _, r := range s.Records {
 		e.records = append(e.records, c.record(r))
 	}

@@ -36,7 +36,7 @@ func (d *document) fromHTML(trees []*html.Node) {
 		return
 	}
 	if css, cards := bestCards(plain); len(cards) > 0 {
-		r := d.addRecord(cmp.Or(tagNames[draft.LastName(css)], singular(draft.LastName(css))), fmt.Sprintf("One row for each of the %d cards in the samples.", len(cards)))
+		r := d.addRecord(cmp.Or(tagNames[draft.Subject(css)], singular(draft.Subject(css))), fmt.Sprintf("One row for each of the %d cards in the samples.", len(cards)))
 		r.Each.CSS = css
 		r.addElements(cards, cardFields(cards))
 		return
@@ -49,7 +49,7 @@ func (d *document) fromHTML(trees []*html.Node) {
 }
 
 var (
-	typeHolders = cascadia.MustCompile(`script[type="application/ld+json"], meta[property="og:type"], [itemtype]`)
+	typeHolders = cascadia.MustCompile(`script[type="application/ld+json"], meta[property="og:type"], [itemtype]:not([itemprop])`)
 	productType = regexp.MustCompile(`(?i)^product|"@type"\s*:[\s\[]*"(\S*/)?Product(Group)?"|schema\.org/Product$`)
 	articleType = regexp.MustCompile(`(?i)^article$|"@type"\s*:[\s\[]*"\S*(Article|BlogPosting)"|schema\.org/\w*(Article|BlogPosting)$`)
 )
@@ -61,8 +61,13 @@ func presetFor(tree *html.Node) spec.Preset {
 		itemType, _ := markup.Attr(n, "itemtype")
 		content, _ := markup.Attr(n, "content")
 		text := cmp.Or(itemType, content, value.Text(n))
-		products += len(productType.FindAllString(text, -1))
-		articles += len(articleType.FindAllString(text, -1))
+		switch {
+		case strings.Contains(text, `"ItemList"`):
+		case productType.MatchString(text):
+			products++
+		case articleType.MatchString(text):
+			articles++
+		}
 	}
 	const listing = 4 // a page may say it in all three ways; more than that is a list of them
 	switch {
@@ -199,7 +204,7 @@ func offer(n *html.Node, inCard bool, add func(name string, s spec.Selector)) {
 		add(tagNames[n.Data], spec.Selector{CSS: n.Data})
 	case !hasOwnText(n):
 	case label != "":
-		add(draft.LastName(label), spec.Selector{CSS: label})
+		add(draft.Subject(label), spec.Selector{CSS: label})
 	case inCard && (n.Data == "p" || n.Data == "time"):
 		add(tagNames[n.Data], spec.Selector{CSS: n.Data})
 	case inCard && n.Data == "a" && n.Parent.Data[0] != 'h':

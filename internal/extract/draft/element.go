@@ -59,5 +59,8 @@ func Label(n *html.Node) string {
 	return ""
 }
 
-// LastName returns the last class, id or element name in a selector from [Label].
-func LastName(css string) string { return css[strings.LastIndexAny(css, ".# ")+1:] }
+// Subject returns the word that says most of what a selector from [Label] selects: its first class, its id, or its element.
+func Subject(css string) string {
+	names := strings.FieldsFunc(css[strings.LastIndexByte(css, ' ')+1:], func(r rune) bool { return r == '.' || r == '#' })
+	return names[min(1, len(names)-1)]
+}
