@@ -23,10 +23,10 @@ type Gate struct {
 
 // Reserve takes the gate's first free moment and returns it.
 func (g *Gate) Reserve(now time.Time, rate float64) time.Time {
-	if rate > briskRate {
-		now = now.Add(-slack)
-	}
 	at := later(now, g.next)
+	if rate > briskRate && now.Sub(g.next) < slack {
+		at = g.next
+	}
 	g.next = at.Add(interval(rate))
 	return at
 }

@@ -62,6 +62,7 @@ type Host struct {
 
 	gate        Gate
 	strain      strain
+	lastSent    time.Time
 	pausedUntil time.Time
 	inFlight    int
 	learners    map[string]*learner
@@ -79,12 +80,10 @@ func (h *Host) Take(now time.Time, ids []Identity) (Ticket, bool) {
 	if i < 0 || due.After(now) {
 		return Ticket{}, false
 	}
-	t := Ticket{Identity: i, learner: h.learner(ids[i].Key), sent: now, ceiling: h.Limits.Rate}
-	if ids[i].Rate > 0 {
-		t.ceiling = min(t.ceiling, ids[i].Rate)
-	}
+	t := Ticket{Identity: i, learner: h.learner(ids[i].Key), sent: now, ceiling: h.ceiling(ids[i])}
 	t.trial = t.learner.send(now, due, t.ceiling)
-	h.gate.Reserve(now, h.ceiling())
+	h.gate.Reserve(now, h.Limits.Rate)
+	h.lastSent = now
 	h.inFlight++
 	return t, true
 }
@@ -99,7 +98,7 @@ func (h *Host) Done(now time.Time, t Ticket, r Result) {
 		l.answer(t)
 		h.strain.answer(r.Latency)
 	case Refused:
-		l.refuse(now, t)
+		l.refuse(now, t, r.RetryAfter)
 	case TimedOut:
 		h.strain.slow(r.Latency)
 	case Rejected:
@@ -115,9 +114,14 @@ func (h *Host) Done(now time.Time, t Ticket, r Result) {
 }
 
 // Space makes the next request wait for a whole interval at the ceiling, as if one had been sent at the given time.
-func (h *Host) Space(sent time.Time) { h.gate.closeUntil(sent.Add(interval(h.ceiling()))) }
+func (h *Host) Space(sent time.Time) { h.gate.closeUntil(sent.Add(interval(h.Limits.Rate))) }
 
-func (h *Host) ceiling() float64 { return min(h.Limits.Rate, h.strain.rate()) }
+func (h *Host) ceiling(id Identity) float64 {
+	if id.Rate > 0 {
+		return min(id.Rate, h.Limits.Rate)
+	}
+	return h.Limits.Rate
+}
 
 // first returns the identity that has been free the longest and when it may send, or -1.
 func (h *Host) first(ids []Identity) (best int, at time.Time) {
@@ -131,7 +135,8 @@ func (h *Host) first(ids []Identity) (best int, at time.Time) {
 			best, at = i, free
 		}
 	}
-	return best, later(at, later(h.gate.next, h.pausedUntil))
+	eased := h.lastSent.Add(interval(h.strain.rate()))
+	return best, later(later(at, eased), later(h.gate.next, h.pausedUntil))
 }
 
 func (h *Host) learner(key string) *learner {
@@ -149,13 +154,9 @@ func (h *Host) learner(key string) *learner {
 // Rate returns the rate at which ids together may ask now.
 func (h *Host) Rate(ids []Identity) (rate float64) {
 	for _, id := range ids {
-		ceiling := h.Limits.Rate
-		if id.Rate > 0 {
-			ceiling = min(ceiling, id.Rate)
-		}
-		rate += h.learner(id.Key).rate(ceiling)
+		rate += h.learner(id.Key).rate(h.ceiling(id))
 	}
-	return math.Min(rate, h.ceiling())
+	return min(rate, h.Limits.Rate, h.strain.rate())
 }
 
 // A Memory is what a host's next owner needs in order to go on where the last one stopped.
@@ -169,8 +170,9 @@ type Memory struct {
 func (h *Host) Memory() Memory {
 	m := Memory{Learned: map[string]float64{}, Next: h.gate.next, PausedUntil: h.pausedUntil}
 	for key, l := range h.learners {
-		if rate := l.rate(math.Inf(1)); l.base > 0 && !math.IsInf(rate, 1) {
-			m.Learned[key] = rate
+		if l.base > 0 {
+			m.Learned[key] = l.rate(math.Inf(1))
+			m.Next = later(m.Next, l.gate.next)
 		}
 	}
 	return m
@@ -182,7 +184,7 @@ func (h *Host) Recall(m Memory) {
 	h.pausedUntil = later(h.pausedUntil, m.PausedUntil)
 	for key, rate := range m.Learned {
 		l := h.learner(key)
-		l.base, l.patience, l.answered = rate, recalledPatience, 0
+		l.base, l.patience, l.progress = rate, recalledPatience, 0
 	}
 }
 

@@ -67,7 +67,7 @@ func readError(err error, u weburl.URL) (pace.Signal, *outcome) {
 		return pace.Silent, skipped(0, fmt.Sprintf(
 			"%s; to crawl it, name it in the spec or run trawl serve --allow-host %s", e.Reason, u.Authority()))
 	case errors.Is(e, web.ErrTooLarge):
-		return pace.Answered, skipped(0, e.Reason)
+		return pace.Answered, skipped(0, e.Reason+"; raise request.max_body to keep it")
 	case errors.Is(e, web.ErrProxy):
 		return pace.Rejected, failed(0, e.Reason)
 	case e.Kind == web.Permanent:

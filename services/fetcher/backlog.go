@@ -15,8 +15,12 @@ import (
 	"trawl/internal/store"
 )
 
-// maxLanes bounds memory, at some 20 KB a lane. At 1 request a second each, they fill the default slots.
-const maxLanes = 4096
+const (
+	// maxLanes bounds memory, at some 20 KB a lane. At 1 request a second each, they fill the default slots.
+	maxLanes = 4096
+	// maxSiteLanes keeps one site's subdomains from taking every place. Far fewer use up the site's pace.
+	maxSiteLanes = 256
+)
 
 // A backlog is the stored lanes of this fetcher's sites, and the bounded few of them that are being served.
 //
@@ -33,6 +37,7 @@ type backlog struct {
 
 	mu     sync.Mutex
 	active map[store.LaneKey]*lane
+	bySite map[string]int     // counts the active lanes
 	paused map[store.Run]bool // runs whose lanes wait in the store
 	share  share
 }
@@ -40,7 +45,7 @@ type backlog struct {
 func newBacklog(f *Fetcher) *backlog {
 	return &backlog{
 		f: f, places: semaphore.NewWeighted(maxLanes), relist: newBell(),
-		active: map[store.LaneKey]*lane{}, paused: map[store.Run]bool{},
+		active: map[store.LaneKey]*lane{}, bySite: map[string]int{}, paused: map[store.Run]bool{},
 	}
 }
 
@@ -67,7 +72,7 @@ func (b *backlog) park(ctx context.Context, arrivals map[store.LaneKey][]entry) 
 		switch l := b.active[stored.LaneKey]; {
 		case l != nil:
 			l.queue.extend(arrivals[stored.LaneKey])
-		case b.paused[stored.Run]:
+		case b.waits(stored.LaneKey):
 		case b.places.TryAcquire(1):
 			b.serve(stored)
 		default:
@@ -98,11 +103,17 @@ func (b *backlog) current(ctx context.Context, keys []store.LaneKey) ([]store.La
 	return lanes, reads.Wait()
 }
 
+// waits reports whether a lane stays in the store until some event has the lanes listed again.
+func (b *backlog) waits(key store.LaneKey) bool {
+	return b.paused[key.Run] || b.bySite[originURL(key).Site()] >= maxSiteLanes
+}
+
 // serve starts a lane for which the caller has taken a place.
 func (b *backlog) serve(stored store.Lane) {
 	ctx, stop := context.WithCancel(b.ctx)
 	l := newLane(b.f, stored, stop)
 	b.active[stored.LaneKey] = l
+	b.bySite[l.site]++
 	b.serving.Go(func() {
 		defer b.places.Release(1)
 		defer stop()
@@ -147,8 +158,11 @@ func (b *backlog) flush(ctx context.Context) {
 		b.active[stored.LaneKey].queue.stored(stored)
 	}
 	for _, l := range over {
-		if l.ended.Load() {
-			b.relist.ring() // it left work behind
+		if l.ended.Load() || b.bySite[l.site] >= maxSiteLanes {
+			b.relist.ring() // it has left work behind, or made room
+		}
+		if b.bySite[l.site]--; b.bySite[l.site] == 0 {
+			delete(b.bySite, l.site)
 		}
 		l.stop()
 		delete(b.active, l.key)

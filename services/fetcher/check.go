@@ -3,6 +3,7 @@ package fetcher
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"trawl/internal/store"
@@ -16,25 +17,31 @@ const lookAhead = 2 * time.Second
 func (l *lane) nextJob(ctx context.Context) *job {
 	q := l.queue
 	for l.goesOn(ctx) {
-		now, answers := time.Now(), l.host.healthNow().answers
-		// While a host refuses, other URLs go first, in case it is only the one URL that it refuses.
-		j, full := q.takeBack(func(j *job) bool { return j.answers < answers && j.due(now) })
-		if j != nil {
-			return j
-		}
-		if !full {
+		if !q.full() {
 			if j, more := l.freshJob(ctx); j != nil {
 				return j
 			} else if more {
 				continue
 			}
 		}
-		if j, _ := q.takeBack(func(j *job) bool { return j.due(now) }); j != nil {
+		if j := q.takeBack(func(*job) bool { return true }); j != nil {
 			return j
 		}
 		q.changed.wait(ctx, glance)
 	}
 	return nil
+}
+
+// reconsider returns the job to send now: j, or one that was refused while j waited. While a host keeps refusing,
+// refused and fresh URLs take turns, since it may be only the one kind that it refuses.
+func (l *lane) reconsider(j *job) *job {
+	h := l.host.healthNow()
+	again := l.queue.takeBack(func(r *job) bool { return j.tries == 0 && (r.answers < h.answers || h.rebuffs%2 == 1) })
+	if again == nil {
+		return j
+	}
+	l.queue.ready = slices.Insert(l.queue.ready, 0, j)
+	return again
 }
 
 // freshJob returns a job that has not been tried, or else whether it is worth asking again.

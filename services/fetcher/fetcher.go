@@ -93,7 +93,7 @@ func New(c Config) *Fetcher {
 	f := &Fetcher{
 		Config:   c,
 		frontier: c.Bus.Subscribe(topics.Frontier),
-		leases:   &leases{env: c.Env, worker: c.Worker},
+		leases:   &leases{env: c.Env, me: lease{c.Worker, uuid.New()}},
 		slots:    newSlots(c.Slots),
 		kits:     newKits(c.Client, c.Getenv),
 		robots:   newRobotsCache(),
@@ -132,6 +132,7 @@ func (f *Fetcher) Run(ctx context.Context) (err error) {
 	stop()
 	chores.Wait()
 	f.backlog.serving.Wait()
+	close(f.slots.work)
 	close(f.commits.outcomes)
 	committing.Wait()
 

@@ -24,7 +24,7 @@ type host struct {
 
 	mu       sync.Mutex
 	pacer    pace.Host
-	limits   map[store.LaneKey]pace.Limits
+	limits   map[*lane]pace.Limits
 	left     time.Time
 	doc      hosts.Host
 	offered  []pace.Identity // by the last request
@@ -44,29 +44,30 @@ type health struct {
 func newHost(s *site, name string) *host {
 	return &host{
 		site: s, name: name, turn: make(chan struct{}, 1), freed: newBell(),
-		limits: map[store.LaneKey]pace.Limits{}, nextSave: time.Now().Add(saveEvery),
+		limits: map[*lane]pace.Limits{}, nextSave: time.Now().Add(saveEvery),
 	}
 }
 
 // limit sets a lane's ceilings. The strictest of all lanes hold.
-func (h *host) limit(key store.LaneKey, limits pace.Limits) {
+func (h *host) limit(l *lane, limits pace.Limits) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.limits[key] = limits
-	h.tighten(limits)
+	h.limits[l] = limits
+	h.tighten()
 }
 
-func (h *host) leave(key store.LaneKey) {
+func (h *host) leave(l *lane) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	delete(h.limits, key)
+	delete(h.limits, l)
 	h.left = time.Now()
 	if len(h.limits) > 0 {
-		h.tighten(pace.Limits{Rate: math.Inf(1), Connections: math.MaxInt})
+		h.tighten()
 	}
 }
 
-func (h *host) tighten(limits pace.Limits) {
+func (h *host) tighten() {
+	limits := pace.Limits{Rate: math.Inf(1), Connections: math.MaxInt}
 	for _, l := range h.limits {
 		limits = limits.Strictest(l)
 	}

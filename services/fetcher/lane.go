@@ -23,8 +23,9 @@ const (
 	glance = time.Second
 )
 
-// A lane serves the parked URLs of one run and origin, within one term of its site's lease.
-// One goroutine runs it, and starts another for each request.
+// A lane serves the parked URLs of one run and origin, within one term of its site's lease and one revision of
+// the spec. When either changes it ends, and a new lane goes on from the store. One goroutine runs it, and starts
+// another for each request.
 type lane struct {
 	f     *Fetcher
 	key   store.LaneKey
@@ -39,15 +40,16 @@ type lane struct {
 	givenUp  atomic.Pointer[surrender]
 	inHand   sync.WaitGroup // jobs that are being fetched or committed
 
-	// Only the lane's own goroutine uses these.
-	host    *host
+	// These are set before the first request.
 	began   time.Time
+	host    *host
 	plan    *plan.Plan
 	kit     *kit
-	limits  pace.Limits
-	robots  robotsFile
+	limits  pace.Limits // the spec's
 	offered []pace.Identity
 	named   bool // the identities offered are the spec's
+
+	robots robotsFile // for the lane's own goroutine only
 }
 
 // A surrender ends as STUCK, with no request, every URL of a lane that was issued before it.
@@ -65,14 +67,19 @@ func newLane(f *Fetcher, stored store.Lane, stop context.CancelFunc) *lane {
 
 // serve starts requests until ctx ends or the lane must give way, and returns when they are committed.
 func (l *lane) serve(ctx, drain context.Context) {
-	if !l.refresh(ctx) {
+	if l.plan = l.currentPlan(ctx); l.plan == nil {
 		return
 	}
-	l.host = l.f.sites.join(l.key, l.root, l.limits)
-	defer l.host.leave(l.key)
+	polite := l.plan.Spec.Politeness
+	l.limits = pace.Limits{Rate: float64(polite.Rate), Connections: polite.Connections}
+	l.kit = l.f.kits.get(l.plan)
+	l.offered, l.named = l.kit.offer(l.plan.Scope.Own(l.root))
+	if polite.Robots {
+		l.robots = l.f.robots.get(l.key)
+	}
+	l.host = l.f.sites.join(l)
+	defer l.host.leave(l)
 	defer l.inHand.Wait()
-	l.robots = l.f.robots.get(l.key)
-	l.setLimits()
 	if !l.claim(ctx) {
 		return
 	}
@@ -110,69 +117,64 @@ func (l *lane) lapsed() bool {
 // goesOn is asked before each job and during each wait.
 func (l *lane) goesOn(ctx context.Context) bool {
 	turnIsOver := l.f.backlog.crowded.Load() && time.Since(l.began) > turnTime
-	return ctx.Err() == nil && !turnIsOver && !l.lapsed() && l.refresh(ctx)
+	if ctx.Err() != nil || turnIsOver || l.lapsed() {
+		return false
+	}
+	p := l.currentPlan(ctx)
+	return p != nil && p.Rules == l.plan.Rules
 }
 
-// refresh follows changes to the crawl, and reports whether its run is going on.
-func (l *lane) refresh(ctx context.Context) bool {
-	var p *plan.Plan
+// currentPlan returns nil unless the run is going on.
+func (l *lane) currentPlan(ctx context.Context) (p *plan.Plan) {
 	var s standing
 	if l.f.Retry(ctx, role, func() (err error) {
 		p, err = l.f.Plans.Get(ctx, l.key.Run, glance)
 		s, err = standingOf(p, err)
 		return err
 	}) != nil || s != running {
-		return false
+		return nil
 	}
-	changed := l.plan == nil || l.plan.Rules != p.Rules
-	if l.plan = p; changed {
-		l.kit = l.f.kits.get(p)
-		l.offered, l.named = l.kit.offer(p.Scope.Own(l.root))
-		l.setLimits()
-	}
-	return true
+	return p
 }
 
-func (l *lane) setLimits() {
-	polite := l.plan.Spec.Politeness
-	l.limits = pace.Limits{Rate: float64(polite.Rate), Connections: polite.Connections}
-	if l.host == nil {
-		return
-	}
+// hostLimits adds Crawl-delay to the spec's limits.
+func (l *lane) hostLimits() pace.Limits {
 	limits := l.limits
-	if polite.Robots && l.robots.Rules != nil && l.robots.CrawlDelay > 0 {
+	if l.robots.Rules != nil && l.robots.CrawlDelay > 0 {
 		limits.Rate = min(limits.Rate, 1/min(l.robots.CrawlDelay, maxCrawlDelay).Seconds())
 	}
-	l.host.limit(l.key, limits)
+	return limits
 }
 
 // start sends a job's request, or ends the job without one. It reports whether the lane goes on.
 func (l *lane) start(ctx, drain context.Context, j *job) bool {
-	u := weburl.Stored(j.record.URL)
-	o, ok := l.screen(ctx, j, u)
-	if !ok {
-		return false
+	for {
+		o, goOn := l.screen(ctx, j)
+		if !goOn {
+			return false
+		}
+		if o != nil {
+			l.inHand.Add(1)
+			l.commit(drain, j, o)
+			return true
+		}
+		if p, ok := l.takeTurn(ctx); ok {
+			if j = l.reconsider(j); j.isNewPage() {
+				l.host.countPage(l.key.Run, 1)
+			}
+			l.inHand.Add(1)
+			t := &attempt{l, j, weburl.Stored(j.record.URL), p}
+			l.f.slots.run(func() { t.run(drain) })
+			return true
+		}
+		if !l.goesOn(ctx) {
+			return false
+		}
 	}
-	if o != nil {
-		l.inHand.Add(1)
-		l.f.commits.add(drain, l.settle(o, l.plan, j))
-		return true
-	}
-	p, ok := l.awaitPermit(ctx)
-	if !ok {
-		return false
-	}
-	if j.isNewPage() {
-		l.host.countPage(l.key.Run, 1)
-	}
-	a := &attempt{lane: l, plan: l.plan, kit: l.kit, named: l.named, job: j, url: u, permit: p}
-	l.inHand.Add(1)
-	go a.run(drain)
-	return true
 }
 
 // screen returns the outcome of a job that needs no request, or nil.
-func (l *lane) screen(ctx context.Context, j *job, u weburl.URL) (_ *outcome, goOn bool) {
+func (l *lane) screen(ctx context.Context, j *job) (_ *outcome, goOn bool) {
 	if l.kit.err != nil {
 		return stuck(0, l.kit.err.Error()), true
 	}
@@ -180,7 +182,7 @@ func (l *lane) screen(ctx context.Context, j *job, u weburl.URL) (_ *outcome, go
 		return skipped(0, fmt.Sprintf("its host has given %d pages; raise scope.max_pages_per_host for more", limit)), true
 	}
 	if l.plan.Spec.Politeness.Robots && l.surrendered(j) == nil {
-		if o, goOn := l.askRobots(ctx, j, u); o != nil || !goOn {
+		if o, goOn := l.askRobots(ctx, j); o != nil || !goOn {
 			return o, goOn
 		}
 	}
@@ -194,9 +196,9 @@ func (l *lane) surrendered(j *job) *outcome {
 	return nil
 }
 
-// settle completes an outcome for the committer. The caller has added the job to inHand.
-func (l *lane) settle(o *outcome, p *plan.Plan, j *job) *outcome {
-	o.run, o.crawl, o.record = p.Run, p.Crawl.CrawlRef, &j.record
+// commit hands over the outcome of a job that is in hand.
+func (l *lane) commit(ctx context.Context, j *job, o *outcome) {
+	o.run, o.crawl, o.record = l.key.Run, l.plan.Crawl.CrawlRef, &j.record
 	o.done = func(committed bool) {
 		if committed {
 			l.queue.finish(j)
@@ -205,12 +207,12 @@ func (l *lane) settle(o *outcome, p *plan.Plan, j *job) *outcome {
 		}
 		l.inHand.Done()
 	}
-	return o
+	l.f.commits.add(ctx, o)
 }
 
-// request returns a request for u with what the crawl's scope grants it.
-func (f *Fetcher) request(p *plan.Plan, u weburl.URL) web.Request {
-	return web.Request{URL: u, Own: p.Scope.Own(u), AllowPrivate: p.Scope.Names(u) || f.allowed.allows(u)}
+// requestFor returns a request for u with what the crawl's scope grants it.
+func (l *lane) requestFor(u weburl.URL) web.Request {
+	return web.Request{URL: u, Own: l.plan.Scope.Own(u), AllowPrivate: l.plan.Scope.Names(u) || l.f.allowed.allows(u)}
 }
 
 // notify tells the crawl's operator of something, once in each iteration.

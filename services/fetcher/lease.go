@@ -24,12 +24,13 @@ const (
 
 // A lease gives a site to a worker for as long as that worker's pulse lasts, so one write renews them all.
 type lease struct {
-	Worker string `json:"worker"`
+	Worker string    `json:"worker"`
+	Life   uuid.UUID `json:"life"` // new with each start, so that a restart does not revive the leases of a dead process
 }
 
 type pulse struct {
-	Worker string    `json:"worker"`
-	Until  time.Time `json:"until"`
+	lease
+	Until time.Time `json:"until"`
 }
 
 // A term is an unbroken run of heartbeats. Leases taken in one term are void in the next,
@@ -49,9 +50,9 @@ var errLeased = errors.New("another fetcher holds the site")
 
 // leases takes and keeps one worker's leases.
 type leases struct {
-	env    stage.Env
-	worker string
-	term   atomic.Pointer[term]
+	env  stage.Env
+	me   lease
+	term atomic.Pointer[term]
 }
 
 func (ls *leases) pulses() store.Set[pulse] {
@@ -81,7 +82,7 @@ func (ls *leases) beat(ctx context.Context) { warn(ctx, ls.env, "renew its lease
 func (ls *leases) renew(ctx context.Context) error {
 	next := *ls.term.Load()
 	next.until = time.Now().Add(leaseTime)
-	if err := ls.pulses().Put(ctx, ls.worker, pulse{ls.worker, next.until}); err != nil {
+	if err := ls.pulses().Put(ctx, ls.me.Worker, pulse{ls.me, next.until}); err != nil {
 		return err
 	}
 	if !ls.term.Load().live() {
@@ -106,16 +107,16 @@ func (ls *leases) acquire(ctx context.Context, site string) (number int64, aband
 	}
 	// Even our own lease is written again, to defeat a rival who has just seen our pulse stop.
 	_, err = ls.of(site).Update(ctx, site, func(l *lease, exists bool) error {
-		if abandoned = exists; exists && l.Worker != ls.worker {
+		if abandoned = exists; exists && l.Worker != ls.me.Worker {
 			p, err := ls.pulses().Get(ctx, l.Worker)
 			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
-			if time.Since(p.Until) < clockSkew {
+			if p.lease == *l && time.Since(p.Until) < clockSkew {
 				return errLeased
 			}
 		}
-		l.Worker = ls.worker
+		*l = ls.me
 		return nil
 	})
 	if err != nil {
@@ -126,7 +127,7 @@ func (ls *leases) acquire(ctx context.Context, site string) (number int64, aband
 
 func (ls *leases) release(ctx context.Context, site string) error {
 	_, err := ls.of(site).Update(ctx, site, func(l *lease, _ bool) error {
-		if l.Worker != ls.worker {
+		if l.Worker != ls.me.Worker {
 			return store.Unchanged
 		}
 		return store.Remove
@@ -136,5 +137,5 @@ func (ls *leases) release(ctx context.Context, site string) error {
 
 // resign voids whatever leases could not be released.
 func (ls *leases) resign(ctx context.Context) {
-	warn(ctx, ls.env, "give up its leases", ls.pulses().Delete(ctx, ls.worker))
+	warn(ctx, ls.env, "give up its leases", ls.pulses().Delete(ctx, ls.me.Worker))
 }

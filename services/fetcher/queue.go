@@ -12,12 +12,17 @@ import (
 
 // A job is a parked URL that its lane has taken up. Every job that is finished gets one call of queue.finish.
 type job struct {
-	entry
-	chunk    *openChunk
+	place
 	record   store.Record
 	latest   webtable.Version // the page as it was last fetched
 	forceGet bool
 	rebuffs
+}
+
+// A place is an entry that has been read, and the chunk that it came from.
+type place struct {
+	entry
+	chunk *openChunk
 }
 
 // An openChunk has been read, and is kept in the store until all its entries are finished.
@@ -35,7 +40,7 @@ type queue struct {
 
 	// Only the lane's own goroutine uses these.
 	next      int64 // the chunk to read next
-	unchecked []*job
+	unchecked []place
 	ready     []*job
 
 	mu         sync.Mutex
@@ -44,7 +49,7 @@ type queue struct {
 	storedOld  time.Time
 	open       []*openChunk     // from lane.Head up to next
 	held       map[version]bool // from before its record is read until after its outcome is committed
-	refused    []*job
+	refused    []*job           // the most tried first
 }
 
 func newQueue(stored store.Lane) *queue {
@@ -88,7 +93,7 @@ func (q *queue) read(ctx context.Context, s store.Backlog, n int) error {
 			c.oldest = oldest(entries)
 		}
 		for _, e := range entries {
-			q.unchecked = append(q.unchecked, &job{entry: e, chunk: c})
+			q.unchecked = append(q.unchecked, place{e, c})
 		}
 		q.mu.Lock()
 		q.open = append(q.open, c)
@@ -98,17 +103,17 @@ func (q *queue) read(ctx context.Context, s store.Backlog, n int) error {
 	return nil
 }
 
-// hold takes up to n unchecked jobs, and finishes those that double one in hand.
+// hold makes jobs of up to n unchecked entries, and finishes those that double one in hand.
 func (q *queue) hold(n int) (jobs []*job) {
 	n = min(n, len(q.unchecked))
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, j := range q.unchecked[:n] {
-		if q.held[j.version] {
-			j.chunk.unfinished--
+	for _, p := range q.unchecked[:n] {
+		if q.held[p.version] {
+			p.chunk.unfinished--
 		} else {
-			q.held[j.version] = true
-			jobs = append(jobs, j)
+			q.held[p.version] = true
+			jobs = append(jobs, &job{place: p})
 		}
 	}
 	q.unchecked = slices.Delete(q.unchecked, 0, n)
@@ -141,17 +146,26 @@ func (q *queue) advance() {
 func (q *queue) putBack(j *job) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.refused = append(q.refused, j)
+	i, _ := slices.BinarySearchFunc(q.refused, j, func(a, b *job) int { return b.tries - a.tries })
+	q.refused = slices.Insert(q.refused, i, j)
 	q.changed.ring()
 }
 
-// takeBack returns the first refused job that passes the test, if any, and whether too many are waiting.
-func (q *queue) takeBack(test func(*job) bool) (j *job, full bool) {
+// takeBack returns the first refused job that is due and passes the test, or nil.
+func (q *queue) takeBack(test func(*job) bool) *job {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if i := slices.IndexFunc(q.refused, test); i >= 0 {
-		j = q.refused[i]
-		q.refused = slices.Delete(q.refused, i, i+1)
+	i := slices.IndexFunc(q.refused, func(j *job) bool { return time.Until(j.notBefore) <= 0 && test(j) })
+	if i < 0 {
+		return nil
 	}
-	return j, len(q.refused) >= maxRefused
+	j := q.refused[i]
+	q.refused = slices.Delete(q.refused, i, i+1)
+	return j
+}
+
+func (q *queue) full() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.refused) >= maxRefused
 }

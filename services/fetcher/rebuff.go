@@ -8,6 +8,7 @@ import (
 
 	"trawl/internal/pace"
 	"trawl/internal/store"
+	"trawl/internal/weburl"
 )
 
 const (
@@ -29,8 +30,6 @@ type rebuffs struct {
 	notBefore  time.Time
 }
 
-func (r *rebuffs) due(now time.Time) bool { return !r.notBefore.After(now) }
-
 // conclude tells the pace how a request went, and reports whether its job is over. If not, its lane tries it again.
 func (t *attempt) conclude(ctx context.Context, a *answer) (over bool) {
 	l, j, signal := t.lane, t.job, a.pace.Signal
@@ -38,9 +37,9 @@ func (t *attempt) conclude(ctx context.Context, a *answer) (over bool) {
 		l.done(t.permit, a.pace)
 		return true
 	}
-	// A URL that is refused again, by a host that has answered others since, is itself the cause.
+	// A URL that is refused yet again, by a host that has answered others since, is itself the cause.
 	before := l.host.healthNow()
-	if signal == pace.Refused && j.tries > 0 && before.rebuffs == 0 && (j.strikes > 0 || j.answers < before.answers) {
+	if signal == pace.Refused && j.tries > 1 && before.rebuffs == 0 && (j.strikes > 0 || j.answers < before.answers) {
 		a.pace.Signal = pace.Silent
 		j.notBefore = time.Now().Add(time.Second << j.strikes)
 		j.strikes++
@@ -49,7 +48,10 @@ func (t *attempt) conclude(ctx context.Context, a *answer) (over bool) {
 	j.tries, j.answers = j.tries+1, before.answers
 
 	if signal == pace.Rejected {
-		t.reportIdentity(ctx, a.reason)
+		l.reportIdentity(ctx, t.permit, t.url, a.reason)
+		if i := t.permit.ticket.Identity; !slices.Contains(j.rejectedAs, i) {
+			j.rejectedAs = append(j.rejectedAs, i)
+		}
 	}
 	switch h := l.host.healthNow(); {
 	case h.rebuffs >= giveUpTries && time.Since(h.rebuffedSince) >= giveUpAfter:
@@ -66,15 +68,8 @@ func (t *attempt) conclude(ctx context.Context, a *answer) (over bool) {
 	return true
 }
 
-func (t *attempt) reportIdentity(ctx context.Context, reason string) {
-	i, j := t.permit.ticket.Identity, t.job
-	if !slices.Contains(j.rejectedAs, i) {
-		j.rejectedAs = append(j.rejectedAs, i)
-	}
-	t.lane.reportIdentity(ctx, t.plan.Spec.Identities[i].Name, t.url.String(), reason)
-}
-
-func (l *lane) reportIdentity(ctx context.Context, name, url, reason string) {
+func (l *lane) reportIdentity(ctx context.Context, p permit, url weburl.URL, reason string) {
+	name := l.plan.Spec.Identities[p.ticket.Identity].Name
 	l.notify(ctx, "identity/"+name, fmt.Sprintf("identity %s is resting, as it was refused for %s: %s", name, url, reason))
 }
 

@@ -27,7 +27,7 @@ type RenderPage struct {
 }
 
 func (t *attempt) renders() bool {
-	return t.lane.f.Render != nil && t.kit.render != nil && !t.job.isAuxiliary() && t.kit.render.MatchString(t.url.String())
+	return t.f.Render != nil && t.kit.render != nil && !t.job.isAuxiliary() && t.kit.render.MatchString(t.url.String())
 }
 
 // render returns nil for a page that needs no browser.
@@ -38,9 +38,7 @@ func (t *attempt) render(ctx context.Context, r *web.Response) ([]byte, error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "text/html" && kind != "application/xhtml+xml" {
 		return nil, nil
 	}
-	f := t.lane.f
-	return f.Render.Render(ctx, RenderPage{
-		Plan: t.plan, URL: t.url, Response: r, Session: t.session(),
-		Request: func(u weburl.URL) web.Request { return f.request(t.plan, u) },
+	return t.f.Render.Render(ctx, RenderPage{
+		Plan: t.plan, URL: t.url, Response: r, Session: t.session(), Request: t.requestFor,
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"trawl/internal/coding"
 	"trawl/internal/extract"
 	"trawl/internal/pace"
-	"trawl/internal/plan"
 	"trawl/internal/spec"
 	"trawl/internal/store"
 	"trawl/internal/web"
@@ -18,12 +17,9 @@ import (
 	"trawl/schemas"
 )
 
-// An attempt is one request for a job, under the rules that held when it started.
+// An attempt is one request for a job.
 type attempt struct {
-	lane   *lane
-	plan   *plan.Plan
-	kit    *kit
-	named  bool
+	*lane
 	job    *job
 	url    weburl.URL
 	permit permit
@@ -31,11 +27,10 @@ type attempt struct {
 
 // run makes the request, and hands the job to the committer or back to its lane.
 func (t *attempt) run(ctx context.Context) {
-	l, f := t.lane, t.lane.f
-	defer f.slots.release()
+	defer t.f.slots.release()
 
 	req := t.request()
-	a := f.send(ctx, t.session(), req)
+	a := t.f.send(ctx, t.session(), req)
 	a.read(t.url, t.named)
 	if a.response != nil {
 		defer a.response.Body.Close()
@@ -43,8 +38,8 @@ func (t *attempt) run(ctx context.Context) {
 	}
 	if !t.conclude(ctx, a) {
 		requests.WithLabelValues("refused").Inc()
-		l.queue.putBack(t.job)
-		l.inHand.Done()
+		t.queue.putBack(t.job)
+		t.inHand.Done()
 		return
 	}
 	o := a.outcome
@@ -52,14 +47,14 @@ func (t *attempt) run(ctx context.Context) {
 		o = t.prepare(ctx, a.response, req)
 	}
 	requests.WithLabelValues(string(o.fate)).Inc()
-	f.commits.add(ctx, l.settle(o, t.plan, t.job))
+	t.commit(ctx, t.job, o)
 }
 
 func (t *attempt) session() *web.Session { return t.kit.sessions[t.permit.ticket.Identity] }
 
 func (t *attempt) request() web.Request {
 	j := t.job
-	req := t.lane.f.request(t.plan, t.url)
+	req := t.requestFor(t.url)
 	req.ForceGet = j.forceGet
 	if j.record.Kind == store.Sequence {
 		req.ID = j.record.Carried[spec.CarriedID]
@@ -104,7 +99,6 @@ func decoded(r *web.Response, limit int64) ([]byte, error) {
 
 // prepare does the costly part of storing a page, so that the one committer does not have to.
 func (t *attempt) prepare(ctx context.Context, r *web.Response, req web.Request) *outcome {
-	f := t.lane.f
 	page := webtable.Response{
 		URL: t.url, FetchedAt: store.Now(), Iteration: t.plan.Run.Iteration, Status: r.Status, Header: r.Header,
 		Previous: &t.job.latest, Compression: t.kit.compress,
@@ -120,12 +114,12 @@ func (t *attempt) prepare(ctx context.Context, r *web.Response, req web.Request)
 		return o
 	}
 	o := &outcome{fate: fateCrawled, status: r.Status}
-	if err := f.Retry(ctx, role, func() (err error) {
+	if err := t.f.Retry(ctx, role, func() (err error) {
 		var inMemory bool
 		if page.Body, inMemory = r.Body.Bytes(); !inMemory {
 			page.Body, page.Rest = nil, r.Body.Reader()
 		}
-		o.page, err = f.Pages.Prepare(ctx, t.plan.Crawl.CrawlRef, page)
+		o.page, err = t.f.Pages.Prepare(ctx, t.plan.Crawl.CrawlRef, page)
 		return err
 	}); err != nil {
 		return failed(r.Status, err.Error())

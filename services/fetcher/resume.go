@@ -110,7 +110,7 @@ func (b *backlog) resumeLanes(ctx context.Context) {
 // resume serves, holds or drops one stored lane. It returns how long it waited for a place.
 func (b *backlog) resume(ctx context.Context, key store.LaneKey) (time.Duration, error) {
 	b.mu.Lock()
-	skip := b.active[key] != nil || b.paused[key.Run]
+	skip := b.active[key] != nil || b.waits(key)
 	b.mu.Unlock()
 	if skip || !b.f.frontier.Owns(originURL(key).Site()) {
 		return 0, nil

@@ -76,7 +76,7 @@ func (c *robotsCache) put(key store.LaneKey, f robotsFile) {
 }
 
 // askRobots returns the outcome of a job that robots.txt forbids or holds up for good, or nil.
-func (l *lane) askRobots(ctx context.Context, j *job, u weburl.URL) (_ *outcome, goOn bool) {
+func (l *lane) askRobots(ctx context.Context, j *job) (_ *outcome, goOn bool) {
 	for l.robots.Rules == nil || time.Now().After(l.robots.stale) {
 		if wait := time.Until(l.robots.stale); wait > 0 {
 			l.queue.changed.wait(ctx, min(wait, glance))
@@ -90,7 +90,7 @@ func (l *lane) askRobots(ctx context.Context, j *job, u weburl.URL) (_ *outcome,
 	if j.record.Kind == store.Seed && !l.robots.announced && !l.announceSitemaps(ctx) {
 		return nil, false
 	}
-	if !l.robots.Allowed(u) {
+	if !l.robots.Allowed(weburl.Stored(j.record.URL)) {
 		return skipped(0, "robots.txt forbids it"), true
 	}
 	return nil, true
@@ -109,7 +109,7 @@ func (l *lane) readRobots(ctx context.Context, j *job) *outcome {
 	case file.Rules != nil:
 		file.stale, file.announced = now.Add(robotsLife), l.robots.announced
 		l.robots = file
-		l.setLimits()
+		l.host.limit(l, l.hostLimits())
 		if file.CrawlDelay > 0 {
 			l.host.space()
 		}
@@ -149,7 +149,7 @@ func (l *lane) fetchRobots(ctx context.Context) (robotsFile, *answer) {
 			l.stop()
 			return robotsFile{}, nil
 		}
-		req := l.f.request(l.plan, file.url)
+		req := l.requestFor(file.url)
 		req.ForceGet, req.MaxBody, req.Timeout = true, robotsMaxBody, min(robotsTimeout, l.plan.Spec.Request.Timeout)
 		a := l.f.send(ctx, l.kit.sessions[p.ticket.Identity], req)
 		a.read(req.URL, false)
@@ -158,7 +158,7 @@ func (l *lane) fetchRobots(ctx context.Context) (robotsFile, *answer) {
 		l.f.slots.release()
 		requests.WithLabelValues("robots").Inc()
 		if a.pace.Signal == pace.Rejected {
-			l.reportIdentity(ctx, l.plan.Spec.Identities[p.ticket.Identity].Name, file.url.String(), a.reason)
+			l.reportIdentity(ctx, p, file.url, a.reason)
 		}
 
 		switch {

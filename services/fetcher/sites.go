@@ -14,7 +14,6 @@ import (
 	"trawl/internal/pace"
 	"trawl/internal/stage"
 	"trawl/internal/store"
-	"trawl/internal/weburl"
 )
 
 const (
@@ -65,21 +64,21 @@ type sites struct {
 }
 
 // join returns the host of a lane, which must leave it afterwards.
-func (ss *sites) join(key store.LaneKey, u weburl.URL, limits pace.Limits) *host {
+func (ss *sites) join(l *lane) *host {
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
-	name := u.Site()
+	name := l.site
 	s := ss.byName[name]
 	if s == nil {
 		s = &site{name: name, hosts: map[string]*host{}, connections: semaphore.NewWeighted(siteCapacity)}
 		ss.byName[name] = s
 	}
-	h := s.hosts[u.Authority()]
+	h := s.hosts[l.root.Authority()]
 	if h == nil {
-		h = newHost(s, u.Authority())
+		h = newHost(s, l.root.Authority())
 		s.hosts[h.name] = h
 	}
-	h.limit(key, limits)
+	h.limit(l, l.hostLimits())
 	return h
 }
 
@@ -153,7 +152,7 @@ func (ss *sites) save(ctx context.Context, h *host) error {
 }
 
 // forget drops a host unless it is in use again, and with a site's last host its lease.
-func (ss *sites) forget(ctx context.Context, h *host) (err error) {
+func (ss *sites) forget(ctx context.Context, h *host) error {
 	s := h.site
 	ss.mu.Lock()
 	_, idle := h.idleSince()
@@ -165,11 +164,9 @@ func (ss *sites) forget(ctx context.Context, h *host) (err error) {
 	if !empty {
 		return nil
 	}
-	if s.term != 0 {
-		s.term = 0
-		// A lease that stayed behind would keep every other fetcher out for as long as this one lives.
-		err = ss.env.Retry(ctx, role, func() error { return ss.leases.release(ctx, s.name) })
-	}
+	// A lease that stayed behind would keep every other fetcher out for as long as this one lives.
+	s.term = 0
+	err := ss.env.Retry(ctx, role, func() error { return ss.leases.release(ctx, s.name) })
 	ss.mu.Lock()
 	defer ss.mu.Unlock()
 	if len(s.hosts) == 0 {
