@@ -26,7 +26,7 @@ const (
 	recordKind  kind = 'r' // iteration, id
 	tallyKind   kind = 's' // iteration
 	rowKind     kind = 't' // record type, iteration in hex, page | generation, highest first, and place on the page
-	bodyKind    kind = 'z' // number → a blob's data
+	bodyKind    kind = 'z' // number → a blob's data; must stay the last
 )
 
 var crawlKinds = []kind{blobKind, cellKind, docKind, garbageKind, chunkKind, laneKind, openKind, recordKind, tallyKind, rowKind, bodyKind}

@@ -1,9 +1,11 @@
 package embedded
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"log/slog"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -43,10 +45,24 @@ func (s *Store) options() *pebble.Options {
 	}
 	o.TargetFileSizes[0] = 16 << 20
 	o.Experimental.ReadSamplingMultiplier = -1 // reads of hot records would ask for a merge after every flush
-	// Bodies are numbered in the order of arrival. In files of their own they overlap nothing, and move down unmerged.
-	o.Experimental.SpanPolicyFunc = pebble.MakeStaticSpanPolicyFunc(comparer.Compare,
-		pebble.KeyRange{Start: key{byte(bodyKind)}, End: key{byte(bodyKind)}.end()}, pebble.SpanPolicy{DisableValueSeparationBySuffix: true})
+	o.Experimental.SpanPolicyFunc = bodiesApart
+	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
+		return pebble.ValueSeparationPolicy{
+			// A compaction with separation only drops references. One without it frees the room.
+			Enabled:     !s.reclaiming.Load(),
+			MinimumSize: 512, MaxBlobReferenceDepth: 20, TargetGarbageRatio: 0.2, RewriteMinimumAge: time.Minute,
+		}
+	}
 	return o
+}
+
+// bodiesApart gives bodies, which sort last, files of their own, and lets only them go into value files,
+// which compactions do not rewrite.
+func bodiesApart(start []byte) (policy pebble.SpanPolicy, end []byte, err error) {
+	if bodies := (key{byte(bodyKind)}); bytes.Compare(start, bodies) < 0 {
+		return pebble.SpanPolicy{ValueStoragePolicy: pebble.ValueStorageLowReadLatency}, bodies, nil
+	}
+	return pebble.SpanPolicy{}, nil, nil
 }
 
 // tidyOptions opens Pebble just to flush its log.

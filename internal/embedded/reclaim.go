@@ -70,6 +70,8 @@ func (r *reclaimer) compact(ctx context.Context) {
 	prefixes := slices.Sorted(maps.Keys(r.prefixes))
 	clear(r.prefixes)
 	r.mu.Unlock()
+	r.store.reclaiming.Store(true)
+	defer r.store.reclaiming.Store(false)
 	for _, prefix := range prefixes {
 		err := r.store.with(ctx, func(db *pebble.DB) error { return db.Compact(ctx, key(prefix), key(prefix).end(), false) })
 		if err != nil && ctx.Err() == nil {

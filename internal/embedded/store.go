@@ -45,10 +45,11 @@ type Store struct {
 	runsMu  [16]sync.Mutex
 	blobsMu sync.Mutex
 
-	nextBody  int64 // under blobsMu
-	written   atomic.Int64
-	reclaimer *reclaimer
-	close     func() error
+	nextBody   int64 // under blobsMu
+	written    atomic.Int64
+	reclaimer  *reclaimer
+	reclaiming atomic.Bool
+	close      func() error
 }
 
 var _ store.Store = (*Store)(nil)
