@@ -113,9 +113,10 @@ func (a *app) root() *cobra.Command {
 		commands []*cobra.Command
 	}{
 		{"Crawl", []*cobra.Command{a.demo(), a.crawl(), a.serve(), a.apply()}},
+		{"Write a spec", []*cobra.Command{a.infer(), a.extract()}},
 		{"Control", append(a.lifecycle(), a.remove(), a.retry(), a.reparse())},
 		{"Look", []*cobra.Command{a.status(), a.urls(), a.why(), a.drift()}},
-		{"Data", []*cobra.Command{a.export(), a.diff(), a.page()}},
+		{"Data", []*cobra.Command{a.export(), a.diff(), a.page(), a.importWARC()}},
 		{"Cluster", []*cobra.Command{a.migrate(), a.tail()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title + ":"})

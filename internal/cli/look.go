@@ -13,6 +13,7 @@ import (
 	"trawl/internal/control"
 	"trawl/internal/drift"
 	"trawl/internal/rowjson"
+	"trawl/internal/table"
 	"trawl/services/api"
 	"trawl/topics"
 )
@@ -185,13 +186,9 @@ func (a *app) drift() *cobra.Command {
 		}
 		var text strings.Builder
 		for _, r := range reports {
-			fmt.Fprintf(&text, "%s%s\n", r.Headline(), unless(r.Detail == "", ": "+r.Detail))
-			fmt.Fprintf(&text, "  pages: %s in iteration %d%s, such as\n", count(r.Count), r.Iteration, unless(!r.Blocks, ", left stuck"))
-			fmt.Fprintf(&text, "    %s\n", strings.Join(r.Samples, "\n    "))
-			if r.Fix != "" {
-				fmt.Fprintf(&text, "  in the spec:\n    %s\n", strings.ReplaceAll(strings.TrimRight(r.Fix, "\n"), "\n", "\n    "))
-			}
-			text.WriteString("\n")
+			pages := fmt.Sprintf("  pages: %s in iteration %d%s, such as\n    %s\n",
+				count(r.Count), r.Iteration, unless(!r.Blocks, ", left stuck"), strings.Join(r.Samples, "\n    "))
+			fmt.Fprintln(&text, describeDrift(r.Drift, pages))
 		}
 		if len(reports) == 0 {
 			text.WriteString("No drift.\n")
@@ -203,4 +200,10 @@ func (a *app) drift() *cobra.Command {
 		return err
 	})
 	return cmd
+}
+
+// describeDrift says what changed, then where, and then how the spec could accept it.
+func describeDrift(d table.Drift, where string) string {
+	fix := "  in the spec:\n    " + strings.ReplaceAll(strings.TrimRight(d.Fix, "\n"), "\n", "\n    ") + "\n"
+	return d.Headline() + unless(d.Detail == "", ": "+d.Detail) + "\n" + where + unless(d.Fix == "", fix)
 }

@@ -98,7 +98,7 @@ func (c *Control) Apply(ctx context.Context, a Application) (Applied, error) {
 	}
 	kept := slices.Concat(plan.ListKeys(crawl.SeedList), plan.ListKeys(crawl.FeedList))
 	replaced = slices.DeleteFunc(replaced, func(key string) bool { return slices.Contains(kept, key) })
-	return applied, errors.Join(c.reseed(ctx, crawl), c.Store.DeleteBlobs(ctx, crawl.CrawlRef, replaced))
+	return applied, errors.Join(c.reseed(ctx, crawl, s), c.Store.DeleteBlobs(ctx, crawl.CrawlRef, replaced))
 }
 
 func listFile(kind, path string, urls []string) (*plan.ListFile, error) {
@@ -163,7 +163,7 @@ func scheduleChanged(old store.Crawl, s *spec.Spec) bool {
 }
 
 // reseed has a running iteration read its sources again, as they may have changed.
-func (c *Control) reseed(ctx context.Context, crawl store.Crawl) error {
+func (c *Control) reseed(ctx context.Context, crawl store.Crawl, s *spec.Spec) error {
 	if crawl.Latest.Number == 0 {
 		return nil
 	}
@@ -171,7 +171,7 @@ func (c *Control) reseed(ctx context.Context, crawl store.Crawl) error {
 		if it.Phase != store.Running || it.Imported {
 			return store.Unchanged
 		}
-		it.Seeded = false
+		it.Seeded, it.Sequencing = false, s.Sequence != nil
 		it.Fence++
 		return nil
 	})

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"iter"
+	"strings"
 	"time"
 )
 
@@ -111,6 +112,15 @@ func (r *Record) At(s State, generation int) bool { return r.State == s && r.Gen
 
 // Parsable reports whether the record has a stored page that can be parsed again.
 func (r *Record) Parsable() bool { return r.State != Queued && !r.Fetched.IsZero() && !r.Deleted }
+
+// RedirectsTo begins the reason of a record that was skipped in favour of the URL that follows it.
+const RedirectsTo = "redirects to "
+
+// Target returns the URL that took a skipped record's place.
+func (r *Record) Target() (url string, ok bool) {
+	url, ok = strings.CutPrefix(r.Reason, RedirectsTo)
+	return url, ok && r.State == Skipped
+}
 
 // Move puts the record in another state of the same generation.
 func (r *Record) Move(s State, reason string) {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -39,6 +40,9 @@ func (List) value()    {}
 
 // String returns the digits with their scale.
 func (d Decimal) String() string { return d.StringFixed(max(0, -d.Exponent())) }
+
+// Format prints as String does, in place of the embedded method, which drops the scale.
+func (d Decimal) Format(f fmt.State, _ rune) { fmt.Fprint(f, d.String()) }
 
 // Values holds one value for each column of a schema, in order.
 type Values []Value

@@ -45,19 +45,19 @@ func (b *batch) redirect(p page) error {
 	}
 	to, err := p.url.Resolve(location)
 	if err != nil {
-		return skipped("redirects to what is %v", err)
+		return skipped("its redirect is %v", err)
 	}
 	if len(p.Via) >= maxRedirects {
 		return stuck("more than %d redirects in a row", maxRedirects)
 	}
 	l := p.hop(b.plan.Scope.Clean(to))
 	if reason := b.plan.Scope.Check(l.Candidate); reason != "" {
-		return skipped("redirects to %s, which is left out: %s", l.URL, reason)
+		return skipped("its redirect to %s is left out: %s", l.URL, reason)
 	}
 	if b.follows(p) {
 		b.links.Add(l)
 	}
-	return skipped("redirects to %s", l.URL)
+	return skipped("%s%s", store.RedirectsTo, l.URL)
 }
 
 // follow hands over a document's links, and notes them and its language for the Webtable.
