@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -54,6 +55,11 @@ func ClusterAt(t testing.TB, kafka, cassandra []string) *Trawl {
 func BothModes(t *testing.T, test func(*testing.T, *Trawl)) {
 	t.Run("embedded", func(t *testing.T) { test(t, Embedded(t)) })
 	t.Run("cluster", func(t *testing.T) { test(t, Cluster(t)) })
+}
+
+// For returns the same installation for a subtest.
+func (tr *Trawl) For(t testing.TB) *Trawl {
+	return &Trawl{t: t, Dir: tr.Dir, Env: slices.Clone(tr.Env), Namespace: tr.Namespace}
 }
 
 // Write puts a file in the working folder, and returns its name.
