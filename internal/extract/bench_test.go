@@ -23,11 +23,11 @@ func benchmark(b *testing.B, name, yaml string, p Page) {
 }
 
 func BenchmarkHTML(b *testing.B) {
-	body := `<!doctype html><html lang="en"><title>A manual</title><h1>The <code>first</code> part</h1>`
+	body := []byte(`<!doctype html><html lang="en"><title>A manual</title><h1>The <code>first</code> part</h1>`)
 	for i := range 200 {
-		body += fmt.Sprintf(`<div class="entry"><a href="../part/%d.html#top">Part</a><p>Some words on <code>this part</code>, and on the next one.</p></div>`, i%50)
+		body = fmt.Appendf(body, `<div class="entry"><a href="../part/%d.html#top">Part</a><p>Some words on <code>this part</code>, and on the next one.</p></div>`, i%50)
 	}
-	p := pageOf(htmlType, body)
+	p := pageOf(htmlType, string(body))
 	benchmark(b, "page", "", p)
 	benchmark(b, "fields", "records: {r: {fields: {title: title, h1: h1}}}", p)
 	benchmark(b, "each", "records: {r: {each: .entry, fields: {name: a, text: p}}}", p)
@@ -40,11 +40,11 @@ func BenchmarkHTML(b *testing.B) {
 
 // BenchmarkJSON reads matches of 20 KB, most of whose fields are undeclared.
 func BenchmarkJSON(b *testing.B) {
-	player := `{"hero": 108, "kills": 9`
+	player := []byte(`{"hero": 108, "kills": 9`)
 	for i := range 90 {
-		player += fmt.Sprintf(`, "statistic_%d": %d`, i, i*i*7)
+		player = fmt.Appendf(player, `, "statistic_%d": %d`, i, i*i*7)
 	}
-	match := `{"id": 1, "seq": 2, "players": [` + strings.Repeat(player+"},", 9) + player + "}]}"
+	match := `{"id": 1, "seq": 2, "players": [` + strings.Repeat(string(player)+"},", 9) + string(player) + "}]}"
 	benchmark(b, "1", matchesSpec, matchesPage(match))
 	benchmark(b, "100", matchesSpec, matchesPage(strings.Repeat(match+",", 99)+match))
 	b.Run("bare-encoding-json", func(b *testing.B) {

@@ -85,7 +85,8 @@ func changedType(r *record, f *field, wrong *mismatch, dropsRow bool) table.Drif
 	if wrong.seen.isJSON() {
 		seen = describe(wrong.seen.json)
 	}
-	mended, comment := f.Field, ""
+	mended := f.Field
+	var comment string
 	switch {
 	case errors.Is(wrong.err, errQuoted):
 		mended.Regex, comment = ".+", "reads it from a string too"

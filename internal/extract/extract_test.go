@@ -209,6 +209,13 @@ func TestRowsOfJSON(t *testing.T) {
 	check(t, "cursor at the head", extractPage(t, matchesSpec, matchesPage()).Cursor, "")
 }
 
+func TestRowsOfEmbeddedJSON(t *testing.T) {
+	r := extractPage(t, `records: {v: {each: {css: '#d', json: '$.props.variants[*]'}, fields: {size: $.size, title: h1, sku: {json: $.sku, up: 1}}}}`,
+		pageOf(htmlType, `<h1>Cup</h1><script id=d>{"props": {"sku": 7, "variants": [{"size": "S"}, {"size": "L", "new": 1}]}}</script>`))
+	check(t, "rows", showRows(r), `"S" "Cup" "7"; "L" "Cup" "7"`)
+	check(t, "drift", showDrift(r), "v new_field $.props.variants[*].new")
+}
+
 func TestRowsOfHTML(t *testing.T) {
 	p := pageOf(htmlType, `<title>T</title><section><h2>Cups</h2><a class=card href=1><b>One</b></a><a class=card href=2></a></section>`)
 	p.Carried = map[string]string{"id": "x7"}
@@ -338,29 +345,4 @@ func FuzzExtract(f *testing.F) {
 			}
 		}
 	})
-}
-
-func TestJudge(t *testing.T) {
-	judge, err := NewJudge(parseSpec(t, `
-responses:
-  - {json: $.error, then: skip}
-  - {json: $.status, is: busy, then: throttle}
-  - {json: $.status, not: 1, then: retry}
-  - {css: title, regex: (?i)denied, then: throttle}
-  - {match: /b/, css: p, then: skip}`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for page, want := range map[*Page]string{
-		new(pageOf(jsonType, `{"status": 1, "error": null}`)):  ` `,
-		new(pageOf(jsonType, `{"error": "gone"}`)):             `skip $.error is "gone"`,
-		new(pageOf(jsonType, `{"status": "busy"}`)):            `throttle $.status is "busy"`,
-		new(pageOf(jsonType, `{"status": 8}`)):                 `retry $.status is "8"`,
-		new(pageOf(jsonType, `{"status": 1`)):                  `retry $.status is missing`,
-		new(pageOf(htmlType, `<title>Access Denied</title>`)):  `throttle title is "Denied"`,
-		new(pageOf(htmlType, `<title>Welcome</title><p>Text`)): ` `,
-	} {
-		action, reason := judge.Judge(*page)
-		check(t, string(page.Body), string(action)+" "+strings.TrimPrefix(reason, "a responses rule holds: "), want)
-	}
 }

@@ -12,7 +12,7 @@ import (
 func showLinks(r Result) string {
 	var links []string
 	for _, l := range r.Links {
-		text := strings.TrimPrefix(l.URL.String(), site)
+		parts := []string{strings.TrimPrefix(l.URL.String(), site)}
 		for _, flag := range []struct {
 			set  bool
 			text string
@@ -21,10 +21,10 @@ func showLinks(r Result) string {
 			{l.Text != "", "(" + l.Text + ")"}, {l.Carried != nil, fmt.Sprint(l.Carried)},
 		} {
 			if flag.set {
-				text += flag.text
+				parts = append(parts, flag.text)
 			}
 		}
-		links = append(links, text)
+		links = append(links, strings.Join(parts, ""))
 	}
 	return strings.Join(links, " ")
 }

@@ -41,13 +41,13 @@ func outline(t *testing.T, bodies ...string) (string, error) {
 	}
 	var records []string
 	for i, r := range s.Records {
-		text := fmt.Sprintf("%d %s", rows[i], r.Name)
+		text := fmt.Appendf(nil, "%d %s", rows[i], r.Name)
 		for _, f := range r.Fields {
 			if !f.FromPreset {
-				text += fmt.Sprintf(" %s%s:%s", strings.Repeat("^", f.Up), f.Name, f.Type)
+				text = fmt.Appendf(text, " %s%s:%s", strings.Repeat("^", f.Up), f.Name, f.Type)
 			}
 		}
-		records = append(records, text)
+		records = append(records, string(text))
 	}
 	return strings.Join(records, "; "), nil
 }

@@ -148,10 +148,8 @@ func (r *record) identify(columns []column, rows int) *parent {
 		if !isOwn || len(distinct) != rows || f.Type.List || f.Type.Kind == table.KindJSON {
 			continue
 		}
-		if f.Name == "id" {
+		if f.Name == "id" || f.Name == r.Name+"_id" {
 			r.Key, f.Name = []string{f.Name}, r.Name+"_id"
-		} else if f.Name == r.Name+"_id" {
-			r.Key = []string{f.Name}
 		}
 		return &parent{f, r.examples[i]}
 	}

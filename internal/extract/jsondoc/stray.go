@@ -146,8 +146,8 @@ func (w *walker) member(name []byte, v *fastjson.Value, from int, in row) (read 
 
 func (w *walker) report(name []byte, v *fastjson.Value, in row) {
 	if i, ok := w.seen[string(w.path)]; ok {
-		if rows := w.strays[i].Rows; rows[len(rows)-1] != in.place {
-			w.strays[i].Rows = append(rows, in.place)
+		if s := &w.strays[i]; s.Rows[len(s.Rows)-1] != in.place {
+			s.Rows = append(s.Rows, in.place)
 		}
 		return
 	}

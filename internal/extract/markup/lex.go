@@ -2,6 +2,7 @@ package markup
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/tdewolff/parse/v2"
 	lexer "github.com/tdewolff/parse/v2/html"
@@ -145,14 +146,8 @@ func (s *scan) startTag(start int) bool {
 	return true
 }
 
-func hasSlash(name []byte) bool {
-	for _, c := range name { // names are too short for bytes.IndexByte to pay
-		if c == '/' {
-			return true
-		}
-	}
-	return false
-}
+// hasSlash avoids bytes.IndexByte, whose call costs more than a short name's loop.
+func hasSlash(name []byte) bool { return slices.Contains(name, '/') }
 
 // rawText moves to the end tag of the raw text element that has just started.
 func (s *scan) rawText(selfClosed bool) bool {

@@ -45,7 +45,10 @@ const maxAnchorMarkup = 4 << 10
 
 // Text returns an anchor's text.
 func (l Link) Text() string {
-	content := l.content[:min(len(l.content), maxAnchorMarkup)]
+	content := l.content
+	if len(content) > maxAnchorMarkup {
+		content = bytes.ToValidUTF8(content[:maxAnchorMarkup], nil)
+	}
 	n := l.node
 	if n == nil {
 		if n = withContent(&html.Node{Type: html.ElementNode, Data: "a", DataAtom: atom.A}, content); n == nil {
@@ -171,7 +174,7 @@ const space = " \t\n\f\r"
 func refreshTarget(content string) (target string, ok bool) {
 	content = strings.TrimLeft(content, space)
 	rest := strings.TrimLeft(content, "0123456789.")
-	if rest == content || rest != "" && !strings.Contains(";,"+space, rest[:1]) {
+	if rest == content || rest != "" && strings.IndexAny(rest, ";,"+space) != 0 {
 		return "", false
 	}
 	if rest = strings.TrimLeft(rest, space); strings.IndexAny(rest, ";,") == 0 {

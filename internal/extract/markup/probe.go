@@ -107,7 +107,7 @@ func (s *search) startTag(sc *scan) {
 	case reading:
 		switch name := string(t.name); {
 		case name == "br", name == "img", name == "wbr":
-		case isInline(t.name) && !(name == "a" && sc.inAnchor) && len(s.open) < maxInlineDepth:
+		case isInline(t.name) && (name != "a" || !sc.inAnchor) && len(s.open) < maxInlineDepth:
 			s.open = append(s.open, t.name)
 		default:
 			s.state = unsure

@@ -36,7 +36,8 @@ func (x *XPath) Select(from *html.Node, isXML bool, yield func(*html.Node) bool)
 	expr := x.compiled.Get().(*xpath.Expr)
 	switch result := expr.Evaluate(&navigator{*htmlquery.CreateXPathNavigator(from), isXML}).(type) {
 	case *xpath.NodeIterator:
-		for result.MoveNext() && yield(result.Current().(*navigator).node()) {
+		for more := true; more && result.MoveNext(); {
+			more = yield(result.Current().(*navigator).node())
 		}
 	case string:
 		if result != "" { // which is all that string() says of a missing node
