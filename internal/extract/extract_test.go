@@ -268,17 +268,13 @@ func TestRobotsDirectives(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
-	var links strings.Builder
-	for i := range maxLinks + 1 {
-		fmt.Fprintf(&links, "<a href=/%d>", i)
-	}
 	const each = "records: {r: {each: '$[*]', fields: {f: $}}}"
 	for _, c := range []struct {
 		yaml string
 		page Page
 		want string
 	}{
-		{"", pageOf(htmlType, links.String()), "more than 200000 links"},
+		{"", pageOf(htmlType, strings.Repeat("<a href>", maxLinks+1)), "more than 200000 links"},
 		{each, pageOf(jsonType, "["+strings.Repeat("0,", maxRows)+"0]"), "more than 200000 rows"},
 		{each, pageOf(jsonType, strings.Repeat("[", 1<<20)), "exceeds 300"},
 		{each, pageOf(jsonType, `[1,`), "cannot be parsed"},

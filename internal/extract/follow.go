@@ -68,9 +68,7 @@ func (x *extraction) followRule(set *linkSet, rule *followRule) {
 		return
 	}
 	picked := rule.selector.pick(nil, x.page, &wholePage, maxLinks+1)
-	if len(picked) > maxLinks {
-		x.fail(fmt.Errorf("the page has more than %d links", maxLinks))
-	}
+	x.limitLinks(len(picked))
 	for i := 0; i < len(picked) && x.err == nil; i++ {
 		rule.references(&picked[i], add)
 	}

@@ -28,8 +28,11 @@ const maxPooledLinks = 1 << 10
 // add returns the link to ref, which is valid until the next call, and whether it is new.
 // It returns nil if ref is not an http or https URL.
 func (s *linkSet) add(p *page, ref []byte) (link *Link, isNew bool) {
+	if p.err != nil {
+		return nil, false
+	}
 	u, err := resolver.Resolve(p.base(), ref)
-	if err != nil || p.err != nil {
+	if err != nil {
 		return nil, false
 	}
 	if last := len(s.links) - 1; last >= 0 && s.links[last].URL == u {
@@ -38,16 +41,20 @@ func (s *linkSet) add(p *page, ref []byte) (link *Link, isNew bool) {
 	if i, known := s.place[u]; known {
 		return &s.links[i], false
 	}
-	if len(s.links) == maxLinks {
-		p.fail(fmt.Errorf("the page has more than %d links", maxLinks))
-		return nil, false
-	}
+	p.limitLinks(len(s.links) + 1)
 	s.place[u] = len(s.links)
 	s.links = append(s.links, Link{URL: u})
 	return &s.links[len(s.links)-1], true
 }
 
+func (p *page) limitLinks(count int) {
+	if count > maxLinks {
+		p.fail(fmt.Errorf("the page has more than %d links", maxLinks))
+	}
+}
+
 func (x *extraction) links() {
+	x.limitLinks(len(x.outline().Links) + len(x.outline().Assets))
 	set := linkSets.Get().(*linkSet)
 	if !x.Asset && !x.result.NoFollow {
 		for _, rule := range x.rules {

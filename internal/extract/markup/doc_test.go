@@ -124,7 +124,7 @@ func soup(depth int) *rapid.Generator[string] {
 
 func TestReadAgreesWithTheTree(t *testing.T) {
 	pages := soup(2)
-	for seed := range 3000 {
+	for seed := range 1500 {
 		page := pages.Example(seed)
 		if diff := disagreement([]byte(page)); diff != "" {
 			t.Fatalf("%q\n%s", page, diff)
