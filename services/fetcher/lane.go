@@ -24,8 +24,8 @@ const (
 )
 
 // A lane serves the parked URLs of one run and origin, within one term of its site's lease and one revision of
-// the spec. When either changes it ends, and a new lane goes on from the store. One goroutine runs it, and starts
-// another for each request.
+// the spec. When either changes it ends, and a new lane goes on from the store. One goroutine runs it, and hands
+// each request to another.
 type lane struct {
 	f     *Fetcher
 	key   store.LaneKey

@@ -226,7 +226,11 @@ func TestURLThatIsAlwaysRefusedDelaysOnlyItself(t *testing.T) {
 		wait(12 * time.Second)
 		wantBetween(t, "pages", int(c.counts().Crawled), 19, 19)
 		wait(time.Minute)
-		wantLetters(t, w, 1, true, "while its host answered other requests")
+		wantLetters(t, w, 1, true, "times: HTTP 503")
+
+		c.queueAs(store.Record{Generation: 1}, "http://a.test/p3") // now with no other URL to compare it with
+		wait(3 * time.Minute)
+		wantLetters(t, w, 2, true, "times: HTTP 503")
 	})
 }
 

@@ -3,6 +3,7 @@ package fetcher
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -19,6 +20,8 @@ const (
 
 	// maxStrikes is how often a URL may be refused by a host that answers others. The waits add up to half a minute.
 	maxStrikes = 6
+	// lonePatience is for a 503 on the only URL that is being asked, which is as likely broken as busy.
+	lonePatience = time.Minute
 )
 
 // rebuffs is a job's history of being refused, or having its identity rejected. Neither uses up a retry.
@@ -58,14 +61,19 @@ func (t *attempt) conclude(ctx context.Context, a *answer) (over bool) {
 		l.giveUp(ctx, j, a.status, fmt.Sprintf("its host refused every request for %v: %s",
 			time.Since(h.rebuffedSince).Round(time.Minute), a.reason))
 		a.outcome = l.surrendered(j)
-	case j.strikes >= maxStrikes:
-		a.outcome = stuck(a.status, fmt.Sprintf("refused %d times while its host answered other requests: %s", j.tries, a.reason))
+	case j.strikes >= maxStrikes, j.looksBroken(a, h):
+		a.outcome = stuck(a.status, fmt.Sprintf("refused %d times: %s", j.tries, a.reason))
 		l.notify(ctx, "refused/"+l.key.Origin, fmt.Sprintf("%s keeps refusing some URLs, such as %s: %s", l.key.Origin, t.url, a.reason))
 	default:
 		// With no identity left to try, a rejection is a failure like any other.
 		return signal == pace.Rejected && len(j.rejectedAs) >= len(t.kit.sessions)
 	}
 	return true
+}
+
+func (j *job) looksBroken(a *answer, h health) bool {
+	alone := h.rebuffs > 0 && j.tries >= h.rebuffs && j.record.Kind != store.Sequence
+	return alone && a.status == http.StatusServiceUnavailable && a.pace.RetryAfter == 0 && time.Since(h.rebuffedSince) >= lonePatience
 }
 
 func (l *lane) reportIdentity(ctx context.Context, p permit, url weburl.URL, reason string) {

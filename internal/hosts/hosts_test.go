@@ -1,0 +1,47 @@
+package hosts_test
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"trawl/internal/embedded"
+	"trawl/internal/hosts"
+	"trawl/internal/pace"
+	"trawl/internal/store"
+)
+
+func TestHostsAreFoundByNameAndListed(t *testing.T) {
+	s, err := embedded.Open(embedded.Config{Dir: "data", FS: vfs.NewMem()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	want := map[string]hosts.Host{}
+	for i := range 2000 { // more than there are shards
+		h := hosts.Host{Name: fmt.Sprintf("h%d.test:8080", i), Memory: pace.Memory{Learned: map[string]float64{"a": 1, "b": 2.5}}}
+		if err := hosts.Put(t.Context(), s, h); err != nil {
+			t.Fatal(err)
+		}
+		want[h.Name] = h
+	}
+	got := map[string]hosts.Host{}
+	for h, err := range hosts.All(t.Context(), s) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		got[h.Name] = h
+	}
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("listed %d hosts, which differ from the %d stored", len(got), len(want))
+	}
+	if h, err := hosts.Get(t.Context(), s, "h7.test:8080"); err != nil || h.Limit() != 3.5 {
+		t.Errorf("got %+v, %v", h, err)
+	}
+	if _, err := hosts.Get(t.Context(), s, "h7.test"); !errors.Is(err, store.ErrNotFound) {
+		t.Errorf("an unknown host gave %v", err)
+	}
+}
