@@ -131,12 +131,12 @@ func Draining(ctx context.Context) (context.Context, context.CancelFunc) {
 	return drain, func() { stop(); cancel() }
 }
 
-// Retry calls step until it succeeds or ctx ends. Servers come back, and a worker that waits for them loses nothing.
+// Retry calls step until it succeeds, ctx ends or the store is broken. Servers come back, and waiting for them loses nothing.
 func (e Env) Retry(ctx context.Context, role string, step func() error) error {
 	for wait := 50 * time.Millisecond; ; wait = min(2*wait, 5*time.Second) {
 		err := step()
-		if err == nil {
-			return nil
+		if err == nil || errors.Is(err, store.ErrBroken) {
+			return err
 		}
 		if ctx.Err() == nil {
 			failures.WithLabelValues(role).Inc()

@@ -40,6 +40,8 @@ var (
 	ErrLocked      = errors.New("in use by another process")
 	ErrNotMigrated = errors.New("not set up for this version of trawl")
 	ErrTooNew      = errors.New("written by a newer version of trawl")
+	// ErrBroken matches the errors of a store that no retry will mend, and that must be opened again.
+	ErrBroken = errors.New("broken")
 )
 
 // A CrawlRef names a crawl. Names get reused, so keys hold the ID; the name is for tables that people query.
