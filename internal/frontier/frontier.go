@@ -20,7 +20,7 @@ import (
 type Frontier struct {
 	env    stage.Env
 	seen   seenCache
-	budget sync.Mutex // held from taking pages out of max_pages to giving the unused ones back
+	budget sync.Mutex // spares this process's batches from contending for max_pages
 }
 
 // New returns a frontier.
@@ -116,15 +116,12 @@ func (b *Batch) Commit(ctx context.Context) error {
 func (b *Batch) admit(ctx context.Context, links []Link) error {
 	env, run := b.frontier.env, b.plan.Run
 	all := links
-	links, refund, err := b.screen(ctx, links)
+	links, err := b.screen(ctx, links)
 	if err != nil {
 		return err
 	}
 	ids := b.ids(links)
 	changed, err := env.Store.Change(ctx, run, ids, func(i int, r *store.Record) bool { return b.apply(links[i], r) })
-	if err := refund(changed); err != nil {
-		return err
-	}
 	if err != nil {
 		return err
 	}
