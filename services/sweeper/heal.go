@@ -1,6 +1,7 @@
 package sweeper
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -32,6 +33,7 @@ var reissued = promauto.NewCounterVec(prometheus.CounterOpts{
 // heal reissues the records in one state that nobody holds. path lists the topics that such a record may be in,
 // in the order it passes them: once each group has finished all that was there, an older record is in none.
 func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.Topic) {
+	var last time.Duration // that a search took
 	for {
 		var took time.Duration
 		err := s.Retry(ctx, role, func() error {
@@ -51,9 +53,11 @@ func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.To
 				return s.reissue(ctx, p.Run, state, overdue)
 			})
 		})
-		if err != nil || !s.rest(ctx, restFactor*took) {
+		// One slow search may have sat through an outage, after which the next is needed most.
+		if err != nil || !s.rest(ctx, restFactor*min(took, last)) {
 			return
 		}
+		last = cmp.Or(took, last)
 	}
 }
 
