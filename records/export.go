@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,6 +29,19 @@ func ReadExport(r io.Reader, recordType string, handle func(Page) error) error {
 			return err
 		}
 	}
+}
+
+// ReadFile is [ReadExport] for the file at path.
+func ReadFile(path, recordType string, handle func(Page) error) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := ReadExport(file, recordType, handle); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }
 
 func nextPage(lines *json.Decoder, recordType string, index int) (Page, error) {

@@ -117,6 +117,17 @@ func TestFollow(t *testing.T) {
 		})
 		return urls, err
 	}
+	replay := func(want string) {
+		t.Helper()
+		var got string
+		note := func(p records.Page) error { got += p.URL; return nil }
+		err := records.Replay(t.Context(), cluster, note)
+		check(t, records.Replay(t.Context(), cluster, records.OfCrawl("another", note)))
+		if err != nil || got != want {
+			t.Errorf("Replay got %q, %v; want %q", got, err, want)
+		}
+	}
+	replay("")
 	mine := cluster.Namespace + ".mine"
 	for _, step := range []struct{ url, group, want string }{{"a", mine, "a"}, {"b", mine, "b"}, {"c", "", "abc"}} {
 		publish(step.url)
@@ -124,6 +135,8 @@ func TestFollow(t *testing.T) {
 			t.Errorf("group %q got %q, %v; want %q", step.group, got, err, step.want)
 		}
 	}
+	check(t, bus.Migrate(t.Context(), 3, 0)) // partitions that stay empty
+	replay("abc")
 	check(t, bus.Publish(t.Context(), topics.ParsedRecord, topics.Message{Value: []byte("\xc3\x01 a newer schema")}))
 	if _, err := follow(mine, ""); !errors.Is(err, schemas.ErrUnknownSchema) {
 		t.Errorf("got %v", err)
