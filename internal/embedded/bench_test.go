@@ -23,7 +23,7 @@ var (
 	schema = table.Schema{Name: "page", Columns: []table.Column{{Name: "title", Type: table.Type{Kind: table.KindString}}}}
 	noise  = func() []byte {
 		b := make([]byte, 1<<20)
-		rand.NewChaCha8([32]byte{}).Read(b)
+		_, _ = rand.NewChaCha8([32]byte{}).Read(b)
 		return b
 	}()
 )

@@ -34,7 +34,8 @@ func checkCrawl(t *testing.T, s store.Store, done []int) {
 		counts.Add(r.State, 1)
 		states[r.URL] = r.State
 		var n int
-		fmt.Sscanf(r.URL[strings.LastIndex(r.URL, "-")+1:], "%d", &n)
+		_, err = fmt.Sscanf(r.URL[strings.LastIndex(r.URL, "-")+1:], "%d", &n)
+		must(t, err)
 		if data, err := s.Blob(ctx, crawl, r.ID.String()); r.State >= store.Crawled && !bytes.Equal(data, body(n)) {
 			t.Fatalf("%s is %s without its body: %v", r.URL, r.State, err)
 		}
@@ -121,7 +122,8 @@ func TestFullDisk(t *testing.T) {
 		mem := vfs.NewMem()
 		var writes atomic.Int64
 		fill := errorfs.InjectorFunc(func(op errorfs.Op) error {
-			if op.Kind.ReadOrWrite() == errorfs.OpIsWrite && op.Kind != errorfs.OpFileClose && writes.Add(1) > room {
+			takesRoom := op.Kind.ReadOrWrite() == errorfs.OpIsWrite && op.Kind != errorfs.OpFileClose && op.Kind != errorfs.OpRemove
+			if takesRoom && writes.Add(1) > room {
 				return &fs.PathError{Op: "write", Path: op.Path, Err: syscall.ENOSPC}
 			}
 			return nil

@@ -78,7 +78,7 @@ type blame struct{ io.Reader }
 
 func (b blame) Read(p []byte) (int, error) {
 	n, err := b.Reader.Read(p)
-	if err != nil && err != io.EOF { //nolint:errorlint // only io.EOF itself is a clean end
+	if err != nil && err != io.EOF {
 		err = problem{fmt.Errorf("its body cannot be read: %w", err)}
 	}
 	return n, err

@@ -77,7 +77,7 @@ func (c crawl) load(t *testing.T, file []byte) (pages []string, err error) {
 func gzipped(s string) []byte {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	io.WriteString(w, s)
+	must(io.WriteString(w, s))
 	w.Close()
 	return b.Bytes()
 }
@@ -159,11 +159,11 @@ func TestWarcioAcceptsAnExport(t *testing.T) {
 func TestImportFromWget(t *testing.T) {
 	wget := clustertest.Program(t, "wget")
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "in ")
+		must(io.WriteString(w, "in "))
 		if r.URL.Path == "/chunked" {
 			w.(http.Flusher).Flush()
 		}
-		io.WriteString(w, "full")
+		must(io.WriteString(w, "full"))
 	}))
 	defer site.Close()
 	dir := t.TempDir()

@@ -22,7 +22,7 @@ const uploadGrace = 24 * time.Hour
 type history struct {
 	row      string
 	versions []Version
-	busy     bool        // a fetcher may be adding to it
+	busy     bool        // a fetcher or an import may be adding to it
 	needed   []time.Time // versions that unfinished records name
 }
 
@@ -134,7 +134,7 @@ func (g *collection) findNeeds(ctx context.Context, rows []history) error {
 		}
 		for i, r := range records {
 			h := &rows[i]
-			h.busy = h.busy || active && r.State == store.Queued || r.Fetched.After(h.versions[0].Time)
+			h.busy = h.busy || active && (r.State == store.Queued || it.Imported) || r.Fetched.After(h.versions[0].Time)
 			if r.State.Open() || r.State == store.Stuck {
 				h.needed = append(h.needed, r.Fetched)
 			}

@@ -130,8 +130,8 @@ func TestCollectBesideAFetcher(t *testing.T) {
 			w.crawlDaily("body")
 			var p webtable.Prepared
 			var point int
-			var advance func(string) error
-			advance = func(string) error {
+			advance := func() {
+				hook := w.store.before
 				w.store.before = nil
 				if point == start {
 					w.setPhase(2, store.Running)
@@ -141,14 +141,13 @@ func TestCollectBesideAFetcher(t *testing.T) {
 				if point == end {
 					w.setRecord(2, store.Processed, w.save(p))
 				}
-				point, w.store.before = point+1, advance
-				return nil
+				point, w.store.before = point+1, hook
 			}
-			w.store.before = advance
+			w.store.before = func(string) error { advance(); return nil }
 			w.collect("keep: {raw: 1d}", day(10))
 			same(t, "the collection has no more points than are tried", point < points, true)
 			for point < points {
-				advance("")
+				advance()
 			}
 			w.store.before = nil
 			same(t, fmt.Sprintf("the page fetched from %d to %d", start, end), w.text(w.latest(home).Body), "body")

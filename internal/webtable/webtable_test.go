@@ -59,7 +59,7 @@ func same[T any](t interface {
 
 func noise(seed byte, size int) []byte {
 	b := make([]byte, size)
-	rand.NewChaCha8([32]byte{seed}).Read(b)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(b)
 	return b
 }
 
