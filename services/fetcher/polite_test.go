@@ -235,11 +235,11 @@ func TestURLThatIsAlwaysRefusedDelaysOnlyItself(t *testing.T) {
 }
 
 func keyed(n int) string {
-	yaml := fast + "identities:\n"
+	lines := []string{fast + "identities:"}
 	for i := range n {
-		yaml += fmt.Sprintf("  - {name: id%d, query: {key: '${KEY_%[1]d}'}}\n", i)
+		lines = append(lines, fmt.Sprintf("  - {name: id%d, query: {key: '${KEY_%[1]d}'}}", i))
 	}
-	return yaml
+	return strings.Join(lines, "\n")
 }
 
 func secret(name string) string { return "secret-" + name }
