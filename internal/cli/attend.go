@@ -121,12 +121,7 @@ func (a *app) follow(ctx context.Context, c *api.Client, crawl string, iteration
 			continue
 		}
 		shown = time.Now()
-		line := fmt.Sprintf("%s: %s", crawl, counts(last.Counts))
-		if last.State == store.Paused {
-			line += ", paused"
-		} else if rate > 0 {
-			line += fmt.Sprintf(", %s/s, at least %s left", english.Sprintf("%.*f", decimals(rate), rate), round(time.Duration(float64(last.Open())/rate*float64(time.Second))))
-		}
+		line := progress(last, rate)
 		if a.console.terminal {
 			a.console.setLive(line)
 		} else {
@@ -135,6 +130,24 @@ func (a *app) follow(ctx context.Context, c *api.Client, crawl string, iteration
 		}
 	}
 	return last, nil
+}
+
+// progress describes an iteration that is finishing rate URLs a second.
+func progress(s control.Status, rate float64) string {
+	line := s.Crawl + ": " + counts(s.Counts)
+	if s.State == store.Paused {
+		return line + ", paused"
+	}
+	if rate > 0 {
+		line += english.Sprintf(", %.*f/s", decimals(rate), rate)
+	}
+	switch {
+	case s.Cursor != nil && !s.Reparsing: // a sequence hands out a few ids at a time, so those say nothing of its end
+		line += fmt.Sprintf(", at id %d", *s.Cursor)
+	case rate > 0:
+		line += fmt.Sprintf(", at least %s left", round(time.Duration(float64(s.Open())/rate*float64(time.Second))))
+	}
+	return line
 }
 
 func decimals(rate float64) int {

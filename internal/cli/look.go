@@ -193,7 +193,7 @@ func (a *app) drift() *cobra.Command {
 		if len(reports) == 0 {
 			text.WriteString("No drift.\n")
 		} else {
-			fmt.Fprintf(&text, "After editing the spec: trawl apply SPEC, then trawl reparse %s\n", args[0])
+			text.WriteString("After editing the spec: trawl reparse SPEC --iteration all\n")
 		}
 		text.WriteString(unless(note == "", note+" --all lists them.\n"))
 		_, err = fmt.Fprint(a.stdout, rowjson.Printable(text.String(), "\n"))
