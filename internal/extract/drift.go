@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode"
 
 	"trawl/internal/extract/draft"
 	"trawl/internal/extract/jsondoc"
@@ -184,18 +185,22 @@ func newProperty(r *record, name string) table.Drift {
 	css := "[itemprop~=" + name + "]"
 	return table.Drift{
 		Type: r.name, Kind: table.NewField, Field: css, Blocks: r.blocks, Detail: "a microdata property",
-		Fix: r.elementFix(name, css),
+		Fix: r.elementFix(name, css, ""),
 	}
 }
 
 func newElement(r *record, css, text string) table.Drift {
 	return table.Drift{
 		Type: r.name, Kind: table.NewElement, Field: css, Detail: "an element with " + sample(text),
-		Fix: r.elementFix(draft.Subject(css), css),
+		Fix: r.elementFix(draft.Subject(css), css, text),
 	}
 }
 
-func (r *record) elementFix(name, css string) string {
+func (r *record) elementFix(name, css, text string) string {
 	f := spec.Field{Name: r.freeName(name), Selector: spec.Selector{CSS: css}, Untyped: true}
+	if strings.ContainsFunc(text, func(c rune) bool { return unicode.Is(unicode.Sc, c) }) { // a currency sign
+		_, err := value.Decimal(text, value.Context{})
+		f.Type.Kind, f.Untyped = table.KindDecimal, err != nil
+	}
 	return r.fieldFix(f, "or add "+draft.Quote(css)+" to ignore")
 }

@@ -87,6 +87,17 @@ func TestDriftInHTML(t *testing.T) {
 	check(t, "renamed", showDrift(r)+" "+showRows(r)+showLinks(r), "r missing_field price!, r new_element span.cost /a/b")
 }
 
+func TestANewPriceIsDraftedAsADecimal(t *testing.T) {
+	for text, want := range map[string]string{
+		"Compare at £34.00": "{css: i.was, type: decimal}", "$3 to $5": "{css: i.was}", "Size 12": "{css: i.was}",
+	} {
+		r := extractPage(t, "records: {r: {fields: {price: b}}}", pageOf(htmlType, "<b>1</b><i class=was>"+text+"</i>"))
+		if len(r.Drift) != 1 || !strings.Contains(r.Drift[0].Fix, want) {
+			t.Errorf("%s: got %v, want %s", text, r.Drift, want)
+		}
+	}
+}
+
 func TestNewElementsAreSampledInAFastCrawl(t *testing.T) {
 	const pages = 10 * sampleRate
 	for rate, want := range map[string][2]int{"5/s": {pages, pages}, "unlimited": {4, 20}} {
