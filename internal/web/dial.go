@@ -54,6 +54,10 @@ func (c *Client) Dial(ctx context.Context, address string, allowPrivate bool) (n
 	if err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(addrs, holdsCredentials) {
+		reason := fmt.Sprintf("%v: %s is not public, and no spec may open a link-local or metadata address", ErrPrivateAddress, host)
+		return nil, &Error{Permanent, reason, ErrPrivateAddress}
+	}
 	if !allowPrivate {
 		if addrs = slices.DeleteFunc(slices.Clone(addrs), isPrivate); len(addrs) == 0 {
 			return nil, refuse(host)
@@ -97,6 +101,13 @@ func isPrivate(addr netip.Addr) bool {
 		addr = netip.AddrFrom4([4]byte(bytes[12:]))
 	}
 	return guardian.SafeAddr(addr.Unmap()) != nil
+}
+
+// holdsCredentials reports whether a cloud may hand out the machine's keys at addr. Naming it in a spec
+// is not enough, since a spec can come through the API from someone who must not have them.
+func holdsCredentials(addr netip.Addr) bool {
+	addr = addr.Unmap().WithZone("")
+	return addr.IsLinkLocalUnicast() || slices.Contains([]string{"fd00:ec2::254", "fd00:ec2::23", "fd20:ce::254", "100.100.100.200"}, addr.String())
 }
 
 func refuse(host string) *Error {

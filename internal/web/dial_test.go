@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -115,5 +116,15 @@ func TestSOCKSProxy(t *testing.T) {
 	s := newSession(t, Config{Resolver: n, Dialer: n}, through("socks5://proxy.test:1080"))
 	if _, got := get(t, s, to("http://a.test/b")); got != "a.test /b" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestWhichAddressesHoldCredentials(t *testing.T) {
+	for text, want := range map[string]bool{
+		"169.254.0.1": true, "::ffff:169.254.0.1": true, "fe80::1%eth0": true, "127.0.0.1": false, "10.0.0.1": false, "fd00::1": false,
+	} {
+		if got := holdsCredentials(netip.MustParseAddr(text)); got != want {
+			t.Errorf("%s: got %v", text, got)
+		}
 	}
 }
