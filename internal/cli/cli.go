@@ -115,7 +115,7 @@ func (a *app) root() *cobra.Command {
 		{"Crawl", []*cobra.Command{a.demo(), a.crawl(), a.serve(), a.apply()}},
 		{"Write a spec", []*cobra.Command{a.infer(), a.extract()}},
 		{"Control", append(a.lifecycle(), a.remove(), a.retry(), a.reparse())},
-		{"Look", []*cobra.Command{a.status(), a.urls(), a.why(), a.drift()}},
+		{"Look", []*cobra.Command{a.status(), a.urls(), a.why(), a.drift(), a.advise()}},
 		{"Data", []*cobra.Command{a.export(), a.diff(), a.page(), a.importWARC()}},
 		{"Cluster", []*cobra.Command{a.migrate(), a.tail()}},
 	} {
@@ -140,7 +140,7 @@ func (a *app) open(cmd *cobra.Command, need access, use func(*wiring.System) err
 		return fmt.Errorf("there is no store at %s: run trawl crawl first, or say where the store is with --data or --kafka and --cassandra", a.data)
 	}
 	system, err := wiring.Open(cmd.Context(), wiring.Config{
-		Data: a.data, Cluster: a.cluster, Bucket: a.bucket, Log: a.log,
+		Data: a.data, Cluster: a.cluster, Bucket: a.bucket, Browser: a.browser, Log: a.log,
 		Version: Version(), Command: cmd.Name(), Roles: need.roles, Migrate: need.create,
 	})
 	if err != nil {

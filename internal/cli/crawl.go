@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"trawl/internal/browser"
 	"trawl/internal/control"
 	"trawl/internal/spec"
 	"trawl/internal/wiring"
@@ -100,7 +101,7 @@ func (a *app) runJob(cmd *cobra.Command, j job, request control.Application, s *
 			return err
 		}
 		if local {
-			if err := checkVariables(s); err != nil {
+			if err := a.checkNeeds(s); err != nil {
 				return err
 			}
 		}
@@ -132,7 +133,13 @@ func (a *app) runJob(cmd *cobra.Command, j job, request control.Application, s *
 	})
 }
 
-func checkVariables(s *spec.Spec) error {
+// checkNeeds fails if this process lacks something that the spec needs.
+func (a *app) checkNeeds(s *spec.Spec) error {
+	if s.Render != nil {
+		if _, err := browser.Find(a.browser); err != nil {
+			return usagef("%v", err)
+		}
+	}
 	for _, name := range s.Variables() {
 		if os.Getenv(name) == "" {
 			return usagef("the spec uses ${%s}, which is not set in the environment", name)

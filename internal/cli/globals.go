@@ -16,6 +16,7 @@ import (
 // globals are the flags of every command.
 type globals struct {
 	data, bucket string
+	browser      string
 	cluster      wiring.Cluster
 	logFormat    string
 	verbose      bool
@@ -29,6 +30,7 @@ func (g *globals) register(root *cobra.Command) {
 	f.StringSliceVar(&g.cluster.Cassandra.Addresses, "cassandra", nil, "Cassandra nodes, as `host:port`")
 	f.StringVar(&g.cluster.Namespace, "namespace", "trawl", "the keyspace, and the prefix of topics and groups")
 	f.StringVar(&g.bucket, "bucket", "", "`URL` of an S3-compatible bucket for large bodies")
+	f.StringVar(&g.browser, "browser", "", "the Chromium `program` for specs that render (default: found on the PATH)")
 	f.StringVar(&g.logFormat, "log-format", "", "`text` or json, for structured logs")
 	f.BoolVarP(&g.verbose, "verbose", "v", false, "log details too")
 

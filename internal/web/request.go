@@ -25,6 +25,8 @@ type Request struct {
 	// ForceGet sends a GET whatever the configured method: for robots.txt,
 	// sitemaps, feeds, assets, and the target of a 301, 302 or 303.
 	ForceGet bool
+	// Call, if set, replaces the configured method and body.
+	Call *Call
 	// ID replaces {id} in the configured body.
 	ID string
 	// ETag and LastModified, from an earlier response, make a GET conditional.
@@ -44,7 +46,7 @@ func (s *Session) build(ctx context.Context, r Request) *http.Request {
 	} else {
 		req.Header = maps.Clone(s.header)
 	}
-	if r.Own && !r.ForceGet {
+	if r.Own && !r.ForceGet && r.Call == nil {
 		req.Method = s.method
 		if s.body != "" {
 			setBody(&req, strings.ReplaceAll(s.body, "{id}", r.ID))
@@ -52,6 +54,9 @@ func (s *Session) build(ctx context.Context, r Request) *http.Request {
 	}
 	if cookies := s.cookieHeader(r); cookies != "" {
 		req.Header["Cookie"] = []string{cookies}
+	}
+	if r.Call != nil {
+		r.Call.apply(&req)
 	}
 	if req.Method == http.MethodGet {
 		if r.ETag != "" {

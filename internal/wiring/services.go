@@ -3,12 +3,13 @@ package wiring
 import (
 	"context"
 	"errors"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"trawl/internal/browser"
 	"trawl/internal/frontier"
+	"trawl/internal/notify"
 	"trawl/internal/plan"
 	"trawl/internal/store"
 	"trawl/internal/web"
@@ -67,16 +68,22 @@ func (s *System) Run(ctx context.Context, c Services, work func(context.Context)
 	env, admit, pages := s.control.Env, s.control.Frontier, s.control.Pages
 	client := web.New(web.Config{Version: s.config.Version})
 	defer client.Close()
+	chromium := browser.New(s.config.Browser)
+	defer chromium.Close()
 	schedule := scheduler.New(scheduler.Config{Env: env, Frontier: admit, NoTicks: c.Only != ""})
-	sweep := sweeper.New(sweeper.Config{Env: env, Pages: pages, LookupEnv: os.LookupEnv})
+	sweep := sweeper.New(sweeper.Config{Env: env, Pages: pages, Send: notify.Send})
 	if run("scheduler", schedule) {
 		s.control.OnWork(schedule.Wake)
 	}
-	run("fetcher", fetcher.New(fetcher.Config{
+	fetch := fetcher.New(fetcher.Config{
 		Env: env, Pages: pages, Worker: s.workerName(), Slots: c.Slots, AllowHosts: c.AllowHosts, Client: client, Sitemaps: sitemapAdmitter(admit),
-	}))
-	run("parser", parser.New(parser.Config{Env: env, Frontier: admit, Pages: pages, Workers: c.Parsers}))
-	run("sink", sink.New(sink.Config{Env: env}))
+		Render: chromium,
+	})
+	parse, keep := parser.New(parser.Config{Env: env, Frontier: admit, Pages: pages, Workers: c.Parsers}), sink.New(sink.Config{Env: env})
+	run("fetcher", fetch)
+	run("parser", parse)
+	run("sink", keep)
+	g.Go(func() error { s.recorder(fetch, parse, keep).Run(ctx); return nil })
 	sweeping := run("sweeper", sweep)
 
 	g.Go(func() error {

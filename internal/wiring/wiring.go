@@ -24,6 +24,7 @@ type Config struct {
 	Data    string  // the embedded store's folder, used when there is no cluster
 	Cluster Cluster // zero for none
 	Bucket  string
+	Browser string // the program that renders pages; empty for whichever Chromium is installed
 	Log     *slog.Logger
 
 	Version string

@@ -19,6 +19,7 @@ import (
 	"errors"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
@@ -81,6 +82,8 @@ type Fetcher struct {
 	kits     *kits
 	robots   *robotsCache
 	commits  *committer
+
+	rendering atomic.Int64 // the sum of its lanes' counts
 }
 
 // New returns a Fetcher, which can be run once.

@@ -40,6 +40,8 @@ type lane struct {
 	givenUp  atomic.Pointer[surrender]
 	inHand   sync.WaitGroup // jobs that are being fetched or committed
 
+	rendering atomic.Int64 // pages that are in the browser or wait for it
+
 	// These are set before the first request.
 	began   time.Time
 	host    *host
@@ -83,7 +85,7 @@ func (l *lane) serve(ctx, drain context.Context) {
 	if !l.claim(ctx) {
 		return
 	}
-	for {
+	for l.awaitBrowser(ctx) {
 		j := l.nextJob(ctx)
 		if j == nil || !l.start(ctx, drain, j) {
 			return
@@ -158,12 +160,12 @@ func (l *lane) start(ctx, drain context.Context, j *job) bool {
 			l.commit(drain, j, o)
 			return true
 		}
-		if p, ok := l.takeTurn(ctx); ok {
+		if p, ok := l.takeTurn(ctx, l.offered, l.f.slots); ok {
 			if j = l.reconsider(j); j.isNewPage() {
 				l.host.countPage(l.key.Run, 1)
 			}
 			l.inHand.Add(1)
-			t := &attempt{l, j, weburl.Stored(j.record.URL), p}
+			t := &attempt{l, j, weburl.Stored(j.record.URL), p, l.robots.Rules}
 			l.f.slots.run(func() { t.run(drain) })
 			return true
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"trawl/internal/browser"
 	"trawl/internal/spec"
 	"trawl/internal/store"
 	"trawl/internal/webtable"
@@ -279,9 +280,9 @@ func TestAllowList(t *testing.T) {
 	}
 }
 
-type renderFunc func(RenderPage) []byte
+type renderFunc func(browser.Page) []byte
 
-func (f renderFunc) Render(_ context.Context, p RenderPage) ([]byte, error) { return f(p), nil }
+func (f renderFunc) Render(_ context.Context, p browser.Page) ([]byte, error) { return f(p), nil }
 
 func TestRenderedDOMIsKeptBesideThePage(t *testing.T) {
 	simulate(t, func(t *testing.T, w *world) {
@@ -290,7 +291,7 @@ func TestRenderedDOMIsKeptBesideThePage(t *testing.T) {
 				_, _ = io.WriteString(rw, "<html>shell")
 			}
 		})
-		w.start(Config{Render: renderFunc(func(p RenderPage) []byte { return []byte(p.URL.Path()) })})
+		w.start(Config{Render: renderFunc(func(p browser.Page) []byte { return []byte(p.URL.Path()) })})
 		c := w.crawl("c", fast+"render: {match: /app}")
 		c.queue("http://a.test/app", "http://a.test/app.txt", "http://a.test/plain")
 		wait(0)

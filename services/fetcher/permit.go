@@ -17,7 +17,7 @@ type permit struct {
 // awaitPermit waits until the host, its site and this fetcher can all take a request. It reports whether the lane goes on.
 func (l *lane) awaitPermit(ctx context.Context) (permit, bool) {
 	for {
-		if p, ok := l.takeTurn(ctx); ok {
+		if p, ok := l.takeTurn(ctx, l.offered, l.f.slots); ok {
 			return p, true
 		}
 		if !l.goesOn(ctx) {
@@ -28,7 +28,7 @@ func (l *lane) awaitPermit(ctx context.Context) (permit, bool) {
 
 // takeTurn tries for a permit. It waits no more than a glance for the host, so that a lane
 // whose identities are resting keeps no other from it.
-func (l *lane) takeTurn(ctx context.Context) (permit, bool) {
+func (l *lane) takeTurn(ctx context.Context, ids []pace.Identity, slots *slots) (permit, bool) {
 	h := l.host
 	select {
 	case h.turn <- struct{}{}:
@@ -37,27 +37,27 @@ func (l *lane) takeTurn(ctx context.Context) (permit, bool) {
 		return permit{}, false
 	}
 	weight := connectionWeight(l.limits)
-	if !l.awaitPace(ctx) || h.site.connections.Acquire(ctx, weight) != nil {
+	if !l.awaitPace(ctx, ids) || h.site.connections.Acquire(ctx, weight) != nil {
 		return permit{}, false
 	}
 	// The pace and the lease are asked last, as any of the waits may have been long.
-	if l.f.slots.acquire(ctx) {
+	if slots.acquire(ctx) {
 		if ctx.Err() == nil && !l.lapsed() {
-			if t, ok := h.take(l.offered); ok {
+			if t, ok := h.take(ids); ok {
 				return permit{t, weight}, true
 			}
 		}
-		l.f.slots.release()
+		slots.release()
 	}
 	h.site.connections.Release(weight)
 	return permit{}, false
 }
 
-func (l *lane) awaitPace(ctx context.Context) bool {
+func (l *lane) awaitPace(ctx context.Context, ids []pace.Identity) bool {
 	start := time.Now()
 	defer func() { paceWait.Add(time.Since(start).Seconds()) }()
 	for now := start; ; now = time.Now() {
-		due, ok := l.host.due(l.offered)
+		due, ok := l.host.due(ids)
 		if ok && !due.After(now) {
 			break
 		}

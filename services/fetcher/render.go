@@ -2,32 +2,47 @@ package fetcher
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"mime"
 	"net/http"
 
-	"trawl/internal/plan"
+	"trawl/internal/browser"
+	"trawl/internal/pace"
 	"trawl/internal/web"
 	"trawl/internal/weburl"
+)
+
+const (
+	// A page keeps its slot while it waits for a tab, so fetching must not run far ahead of the browser:
+	// a lane stops at rendersPerLane pages, and all lanes at one slot in renderShare.
+	rendersPerLane = 4
+	renderShare    = 4
+
+	// loadsPerPage is how many requests a page may have in flight, as in a browser.
+	loadsPerPage = 6
+	// maxLoad is above the largest script bundles, and within what can be handed to Chromium in one message.
+	maxLoad = 32 << 20
 )
 
 // A Renderer loads pages in a browser.
 type Renderer interface {
 	// Render returns the page's DOM as UTF-8 HTML. A failure is retried, unless it is a permanent [web.Error].
-	Render(ctx context.Context, page RenderPage) ([]byte, error)
-}
-
-// A RenderPage is an HTML page that was answered with status 200.
-type RenderPage struct {
-	Plan     *plan.Plan
-	URL      weburl.URL
-	Response *web.Response // valid until Render returns
-	Session  *web.Session  // that fetched it
-	// Request says what the crawl grants a request for something that the page loads.
-	Request func(weburl.URL) web.Request
+	Render(ctx context.Context, page browser.Page) ([]byte, error)
 }
 
 func (t *attempt) renders() bool {
 	return t.f.Render != nil && t.kit.render != nil && !t.job.isAuxiliary() && t.kit.render.MatchString(t.url.String())
+}
+
+// awaitBrowser waits until the lane may fetch another page. It reports whether the lane goes on.
+func (l *lane) awaitBrowser(ctx context.Context) bool {
+	for l.kit.render != nil && (l.rendering.Load() >= rendersPerLane || l.f.rendering.Load() > int64(l.f.Slots/renderShare)) {
+		if l.queue.changed.wait(ctx, glance); !l.goesOn(ctx) {
+			return false
+		}
+	}
+	return true
 }
 
 // render returns nil for a page that needs no browser.
@@ -38,7 +53,75 @@ func (t *attempt) render(ctx context.Context, r *web.Response) ([]byte, error) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "text/html" && kind != "application/xhtml+xml" {
 		return nil, nil
 	}
-	return t.f.Render.Render(ctx, RenderPage{
-		Plan: t.plan, URL: t.url, Response: r, Session: t.session(), Request: t.requestFor,
+	s, run := t.plan.Spec, t.plan.Run
+	body, err := decoded(r, s.Request.MaxBody)
+	if err != nil {
+		return nil, nil //nolint:nilerr // the page is kept, and the parser says what is wrong with it
+	}
+	t.rendering.Add(1)
+	t.f.rendering.Add(1)
+	defer t.queue.changed.ring()
+	defer t.rendering.Add(-1)
+	defer t.f.rendering.Add(-1)
+	return t.f.Render.Render(ctx, browser.Page{
+		Resource: browser.Resource{Status: r.Status, Header: r.Header, Body: body}, URL: t.url,
+		Profile:   fmt.Sprint(run.Crawl, run.Iteration, t.permit.ticket.Identity),
+		UserAgent: t.session().UserAgent(), WaitFor: s.Render.WaitFor, Timeout: s.Request.Timeout, MaxSize: s.Request.MaxBody,
+		Load: loader{t, newSlots(loadsPerPage)}.load,
 	})
+}
+
+// A loader makes the requests of a page in the browser, under the page's identity and at its host's pace,
+// wherever they lead. Its slots are its own, since pages that wait for their requests may hold all of the fetcher's.
+type loader struct {
+	*attempt
+	slots *slots
+}
+
+func (l loader) load(ctx context.Context, u weburl.URL, call web.Call) (*browser.Resource, error) {
+	sameHost := u.Authority() == l.url.Authority()
+	if sameHost && l.rules != nil && !l.rules.Allowed(u) {
+		return nil, &web.Error{Kind: web.Permanent, Reason: "robots.txt forbids it"}
+	}
+	// A page can send any request, so it may use neither secrets nor addresses that its own request could not.
+	req, page := l.requestFor(u), l.requestFor(l.url)
+	req.Own, req.AllowPrivate = req.Own && page.Own, req.AllowPrivate && page.AllowPrivate
+	req.Call, req.MaxBody = &call, min(maxLoad, l.plan.Spec.Request.MaxBody)
+
+	p, err := l.awaitTurn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer l.slots.release()
+	a := l.f.send(ctx, l.session(), req)
+	if a.read(u, false); !sameHost { // another host's answer says nothing of this one
+		a.pace = pace.Result{Signal: pace.Silent}
+	}
+	l.done(p, a.pace)
+	requests.WithLabelValues("browser").Inc()
+	if a.err != nil {
+		return nil, a.err
+	}
+	defer a.response.Body.Close()
+	if a.status >= http.StatusInternalServerError || a.status == http.StatusTooManyRequests {
+		return nil, errors.New(a.reason)
+	}
+	body, err := decoded(a.response, req.MaxBody)
+	if err != nil {
+		return nil, err
+	}
+	return &browser.Resource{Status: a.status, Header: a.response.Header, Body: body}, nil
+}
+
+func (l loader) awaitTurn(ctx context.Context) (permit, error) {
+	i := l.permit.ticket.Identity
+	for ctx.Err() == nil {
+		if l.lapsed() {
+			return permit{}, errors.New("the site has passed to another fetcher")
+		}
+		if p, ok := l.takeTurn(ctx, l.offered[i:i+1], l.slots); ok {
+			return p, nil
+		}
+	}
+	return permit{}, ctx.Err()
 }

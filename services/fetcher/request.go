@@ -9,6 +9,7 @@ import (
 	"trawl/internal/coding"
 	"trawl/internal/extract"
 	"trawl/internal/pace"
+	"trawl/internal/robots"
 	"trawl/internal/spec"
 	"trawl/internal/store"
 	"trawl/internal/web"
@@ -23,6 +24,7 @@ type attempt struct {
 	job    *job
 	url    weburl.URL
 	permit permit
+	rules  *robots.Rules // for what the page loads in a browser; nil for none
 }
 
 // run makes the request, and hands the job to the committer or back to its lane.
