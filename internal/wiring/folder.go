@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"os"
 	"path/filepath"
@@ -28,6 +29,7 @@ const (
 // the process that has done so.
 func (s *System) openFolder(ctx context.Context, fail func(error)) error {
 	dir := s.config.Data
+	s.config.Log = slog.New(unlessBroken{s.config.Log.Handler()})
 	for deadline := time.Now().Add(lockPatience); ; {
 		st, err := embedded.Open(embedded.Config{Dir: dir, Log: s.config.Log, OnFatal: fail})
 		if err == nil {
