@@ -212,10 +212,12 @@ func (c *committer) move(ctx context.Context, run store.Run, moved []*outcome) (
 }
 
 func (o *outcome) apply(r *store.Record) bool {
-	switch generation := o.record.Generation; {
-	case r.At(store.Crawled, generation) && r.Fetched.Equal(o.fetched):
+	// A doubled message can bring an answer just as an earlier failure is counted. That answer serves as the retry.
+	retried := r.State == store.Queued && r.Attempts > o.record.Attempts && len(r.Via) == len(o.record.Via)
+	switch {
+	case r.State == store.Crawled && r.Fetched.Equal(o.fetched):
 		return true // our own change, which applied although it reported an error
-	case !r.At(store.Queued, generation):
+	case !r.At(store.Queued, o.record.Generation) && !retried:
 		return false
 	case o.fate == fateCrawled:
 		r.Move(store.Crawled, "")
