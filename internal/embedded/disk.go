@@ -77,7 +77,16 @@ func (d *disk) writable(open func() (vfs.File, error)) (vfs.File, error) {
 	})
 }
 
+// orderMarker syncs the folder before a change to the file that names the current manifest. Pebble syncs it only
+// afterwards, so a file system that reorders entries could keep a marker and lose its manifest.
+func (d *disk) orderMarker(name string) {
+	if strings.HasPrefix(d.PathBase(name), "marker.manifest.") {
+		_ = d.change(func() error { return syncAndClose(d.FS.OpenDir(d.PathDir(name))) })
+	}
+}
+
 func (d *disk) Create(name string, c vfs.DiskWriteCategory) (vfs.File, error) {
+	d.orderMarker(name)
 	f, err := d.writable(func() (vfs.File, error) { return d.FS.Create(name, c) })
 	if strings.HasSuffix(name, ".sst") || strings.HasSuffix(name, ".blob") {
 		f = &tableFile{f, bufio.NewWriterSize(f, 128<<10)}
@@ -103,6 +112,7 @@ func (d *disk) Rename(from, to string) error {
 
 // Remove passes on its errors, which Pebble survives: on Windows, a virus scanner may hold the file.
 func (d *disk) Remove(name string) error {
+	d.orderMarker(name)
 	if d.err() != nil {
 		return nil
 	}

@@ -115,6 +115,32 @@ func TestPowerLoss(t *testing.T) {
 	}
 }
 
+// TestPowerLossWhileOpening cuts the power at every write of an Open, which starts a new manifest.
+func TestPowerLossWhileOpening(t *testing.T) {
+	embedded.ShrinkMemTables(t)
+	mem := vfs.NewCrashableMem()
+	s := open(t, embedded.Config{Dir: "/data", FS: mem})
+	must(t, errors.Join(crawlPages(t.Context(), s, 0, 1), s.Close()))
+
+	var mu sync.Mutex
+	var crashes []*vfs.MemFS
+	random := rand.New(rand.NewPCG(1, 2))
+	cutPower := errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		for i := 0; i < 4 && op.Kind.ReadOrWrite() == errorfs.OpIsWrite; i++ {
+			crashes = append(crashes, mem.CrashClone(vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: random}))
+		}
+		return nil
+	})
+	must(t, open(t, embedded.Config{Dir: "/data", FS: errorfs.Wrap(mem, cutPower)}).Close())
+	for _, fs := range crashes {
+		s := open(t, embedded.Config{Dir: "/data", FS: fs})
+		checkCrawl(t, s, []int{0})
+		must(t, s.Close())
+	}
+}
+
 // TestFullDisk fills the disk at one write after another, from the first of Open to the last of Close.
 func TestFullDisk(t *testing.T) {
 	embedded.ShrinkMemTables(t)
