@@ -32,7 +32,8 @@ type backlog struct {
 
 	places  *semaphore.Weighted // one for each lane being served; first come, first served
 	crowded atomic.Bool         // a lane is waiting for a place
-	relist  bell
+	relist  bell                // some stored lane may need serving
+	urgent  bell                // and a person or a whole partition is waiting for it
 	serving sync.WaitGroup
 
 	mu     sync.Mutex
@@ -44,7 +45,7 @@ type backlog struct {
 
 func newBacklog(f *Fetcher) *backlog {
 	return &backlog{
-		f: f, places: semaphore.NewWeighted(maxLanes), relist: newBell(),
+		f: f, places: semaphore.NewWeighted(maxLanes), relist: newBell(), urgent: newBell(),
 		active: map[store.LaneKey]*lane{}, bySite: map[string]int{}, paused: map[store.Run]bool{},
 	}
 }

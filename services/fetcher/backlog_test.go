@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"trawl/internal/membus"
+	"trawl/internal/stage"
 	"trawl/internal/store"
 	"trawl/schemas"
 	"trawl/topics"
@@ -317,6 +319,27 @@ func TestFetcherWithNoHeartbeatFallsSilentBeforeItIsReplaced(t *testing.T) {
 		wantGaps(t, w.asked("http://a.test/"), time.Second)
 		wantBetween(t, "requests by the first", int(first.Stats().Requests), 14, 15)
 		wantBetween(t, "requests", len(w.asked("http://a.test/")), 50, 50)
+	})
+}
+
+type slowToList struct{ store.Store }
+
+func (s slowToList) Lanes(ctx context.Context) iter.Seq2[store.Lane, error] {
+	stage.Sleep(ctx, 3*time.Second)
+	return s.Store.Lanes(ctx)
+}
+
+func TestNewOwnerListsLanesAtOnce(t *testing.T) {
+	simulate(t, func(t *testing.T, w *world) {
+		_, stop := w.start(Config{})
+		b := newMember(w, false)
+		second, _ := w.start(Config{Env: w.with(slowToList{w.Store}, b)})
+		w.crawl("c", oneASecond).queue(numbered("http://a.test/", 50)...)
+		wait(4 * time.Second)
+		stop()
+		b.owner.Store(true)
+		wait(4 * time.Second)
+		wantBetween(t, "requests by the new owner", int(second.Stats().Requests), 1, 2)
 	})
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"trawl/internal/plan"
-	"trawl/internal/stage"
 	"trawl/internal/store"
 	"trawl/internal/weburl"
 )
@@ -69,7 +68,7 @@ func (b *backlog) tend(ctx context.Context) {
 	for run, s := range standings {
 		if b.paused[run] && s != paused {
 			delete(b.paused, run)
-			b.relist.ring()
+			b.relistNow()
 		}
 	}
 	for key, l := range b.active {
@@ -79,10 +78,15 @@ func (b *backlog) tend(ctx context.Context) {
 	}
 	if s := shareOf(b.f.frontier.Owns); s != b.share {
 		b.share = s
-		b.relist.ring()
+		b.relistNow()
 	}
 	b.mu.Unlock()
 	b.flush(ctx)
+}
+
+func (b *backlog) relistNow() {
+	b.relist.ring()
+	b.urgent.ring()
 }
 
 // resumeLanes goes round the stored lanes, giving each that is ours a turn.
@@ -101,8 +105,8 @@ func (b *backlog) resumeLanes(ctx context.Context) {
 				return
 			}
 		}
-		// Listing takes a fifth of the time at most, however many lanes there are.
-		stage.Sleep(ctx, min(4*(time.Since(start)-waited), listEvery))
+		// Listing takes a fifth of the time at most, however many lanes there are, unless it is urgent.
+		b.urgent.wait(ctx, min(4*(time.Since(start)-waited), listEvery))
 		b.relist.wait(ctx, listEvery)
 	}
 }
