@@ -25,6 +25,9 @@ func TestNews(t *testing.T) {
 		crawls := out.Of("trawl crawl")
 		tourtest.Contains(t, crawls[0], "iteration 1 finished", ": 10 processed.")
 		tourtest.Contains(t, crawls[1], "iteration 2 finished", ": 5 processed.")
+		if strings.Contains(out.Text, "Resuming") {
+			t.Error("a new iteration is said to be resumed")
+		}
 		tourtest.Contains(t, out.Of("digest")[0], "9 articles tell 7 stories.",
 			`"r2": "Moor marathon`, `"r3": "Late header`, `"r5": "Dimmer street lamps`, `"r7": "Tidal barrier`)
 

@@ -144,7 +144,7 @@ func progress(s control.Status, rate float64) string {
 	switch {
 	case s.Cursor != nil && !s.Reparsing: // a sequence hands out a few ids at a time, so those say nothing of its end
 		line += fmt.Sprintf(", at id %d", *s.Cursor)
-	case rate > 0:
+	case rate > 0 && s.Open() > 0:
 		line += fmt.Sprintf(", at least %s left", round(time.Duration(float64(s.Open())/rate*float64(time.Second))))
 	}
 	return line

@@ -110,7 +110,7 @@ func (a *app) runJob(cmd *cobra.Command, j job, request control.Application, s *
 		}
 		end, err := a.attend(cmd, system, j.workers, s.Name, func(ctx context.Context) ([]int, error) {
 			started, err := api.Start.Do(ctx, client, control.StartRequest{Crawl: s.Name, By: operator(), Overrides: j.overrides, Resume: true})
-			if err == nil && started.Found > 0 {
+			if err == nil && started.Resumed {
 				a.console.printf("Resuming iteration %d of %s.", started.Iteration, s.Name)
 			}
 			return []int{started.Iteration}, err

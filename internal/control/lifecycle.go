@@ -43,10 +43,11 @@ func (c *Control) Start(ctx context.Context, r StartRequest) (Status, error) {
 		return Status{}, err
 	}
 	started, err := frontier.Start(ctx, c.Store, r.Crawl, frontier.Trigger{By: by(r.By), Overrides: r.Overrides})
+	resumed := errors.Is(err, frontier.ErrRunning) && r.Resume
 	switch {
 	case err == nil:
 		crawl = started
-	case errors.Is(err, frontier.ErrRunning) && r.Resume:
+	case resumed:
 		_, err = frontier.Edit(ctx, c.Store, crawl, crawl.Latest.Number, func(it *store.Iteration) error {
 			if reflect.ValueOf(r.Overrides).IsZero() {
 				return store.Unchanged
@@ -61,7 +62,9 @@ func (c *Control) Start(ctx context.Context, r StartRequest) (Status, error) {
 		return Status{}, err
 	}
 	c.wake()
-	return c.status(ctx, crawl, crawl.Latest.Number)
+	s, err := c.status(ctx, crawl, crawl.Latest.Number)
+	s.Resumed = resumed
+	return s, err
 }
 
 func stillRunning(c store.Crawl) error {

@@ -23,6 +23,7 @@ type Status struct {
 	State     store.Phase `json:"state"`
 	Found     int64       `json:"found"`
 	store.Counts
+	Resumed   bool      `json:"resumed,omitempty"` // in the answer to a start: the iteration had begun before
 	Reparsing bool      `json:"reparsing,omitempty"`
 	Limited   bool      `json:"limited,omitempty"` // max_pages kept URLs out
 	Cursor    *int64    `json:"cursor,omitempty"`
