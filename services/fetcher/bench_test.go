@@ -70,8 +70,12 @@ func BenchmarkTwoThousandSlowHosts(b *testing.B) {
 	w.serve(func(http.ResponseWriter, *http.Request) { time.Sleep(200 * time.Millisecond) })
 	w.start(Config{})
 	c := w.crawl("c", seeds+"politeness: {rate: 1/s}")
-	for i := range 2000 {
-		c.queue(numbered(fmt.Sprintf("http://h%d.test/", i), 60)...)
+	for page := range 40 {
+		urls := numbered("http://h", 2000)
+		for i := range urls {
+			urls[i] += fmt.Sprint(".test/", page)
+		}
+		c.queue(urls...)
 	}
 	time.Sleep(3 * time.Second)
 	before := c.counts().Crawled
