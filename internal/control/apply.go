@@ -23,6 +23,8 @@ type Application struct {
 	Feeds  []string `json:"feeds,omitempty"` // the URLs of feeds_file
 	By     string   `json:"by,omitempty"`
 	DryRun bool     `json:"dry_run,omitempty"`
+	// KeepLists lets a stored crawl keep its seeds_file and feeds_file, so that they need not be sent again.
+	KeepLists bool `json:"keep_lists,omitempty"`
 	// FromURLs marks a spec that was made from bare URLs, which must not replace one that somebody wrote.
 	FromURLs bool `json:"from_urls,omitempty"`
 }
@@ -54,6 +56,11 @@ func (c *Control) Apply(ctx context.Context, a Application) (Applied, error) {
 			if !slices.Contains(offered, name) {
 				return Applied{}, Errorf(Forbidden, "a spec sent through the API may use ${%s} only if the server runs with --offer-env %s", name, name)
 			}
+		}
+	}
+	if a.KeepLists && s.SeedsFile+s.FeedsFile != "" {
+		if err := c.keepLists(ctx, s, &a); err != nil {
+			return Applied{}, err
 		}
 	}
 	seeds, seedsErr := listFile("seeds", s.SeedsFile, a.Seeds)

@@ -34,7 +34,7 @@ const lingerTime = 3 * time.Second
 func (s *Server) Run(ctx context.Context) error {
 	requests, abort := context.WithCancel(context.WithoutCancel(ctx))
 	defer abort()
-	var handler http.Handler = s.operations()
+	var handler http.Handler = s.operations(maxJSON)
 	if s.Network != nil {
 		handler = s.networkHandler()
 	}
@@ -66,12 +66,16 @@ var statuses = map[control.Problem]int{
 	control.Forbidden: http.StatusForbidden, control.Failed: http.StatusInternalServerError,
 }
 
-func (s *Server) operations() *http.ServeMux {
+func (s *Server) operations(jsonLimit int64) *http.ServeMux {
 	mux := http.NewServeMux()
+	mux.HandleFunc("GET /v1/openapi.json", serveOpenAPI)
 	for _, rt := range routes {
 		mux.HandleFunc(rt.method+" "+rt.path, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Content-Type", rt.media)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
+			if rt.takesJSON() { // an upload is streamed to the store, so its size costs no memory
+				r.Body = http.MaxBytesReader(w, r.Body, jsonLimit)
+			}
 			answer := &response{ResponseWriter: w}
 			err := rt.serve(s.Control, answer, r)
 			switch {

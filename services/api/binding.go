@@ -13,11 +13,16 @@ import (
 	"strings"
 	"time"
 
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"github.com/gorilla/schema"
 )
 
-// maxJSON bounds a request's JSON. It holds a list of several million seeds.
-const maxJSON = 512 << 20
+// The bounds on a request's JSON. They hold a list of several million seeds, and over the network of one million.
+const (
+	maxJSON        = 512 << 20
+	maxNetworkJSON = 64 << 20
+)
 
 var (
 	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
@@ -31,6 +36,15 @@ func init() {
 	queryEncoder.RegisterEncoder(time.Time{}, func(v reflect.Value) string { return v.Interface().(time.Time).Format(time.RFC3339Nano) })
 }
 
+// encode writes a line of JSON in which an empty list is never null.
+func encode(w io.Writer, v any) error {
+	line, err := jsonv2.Marshal(v, jsonv1.DefaultOptionsV1(), jsonv2.FormatNilSliceAsNull(false), jsonv2.FormatNilMapAsNull(false))
+	if err == nil {
+		_, err = w.Write(append(line, '\n'))
+	}
+	return err
+}
+
 // takesJSON reports whether the operation's arguments are a JSON body, not a query.
 func (rt *route) takesJSON() bool { return rt.method == http.MethodPost && !rt.upload }
 
@@ -38,7 +52,7 @@ func (rt *route) takesJSON() bool { return rt.method == http.MethodPost && !rt.u
 func (rt *route) bind(r *http.Request, in any) error {
 	values := r.URL.Query()
 	if rt.takesJSON() {
-		decoder := json.NewDecoder(http.MaxBytesReader(nil, r.Body, maxJSON))
+		decoder := json.NewDecoder(r.Body)
 		decoder.DisallowUnknownFields()
 		if err := decoder.Decode(in); err != nil && !errors.Is(err, io.EOF) {
 			return err

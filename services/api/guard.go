@@ -53,7 +53,8 @@ func (s *Server) networkHandler() http.Handler {
 	mux.Handle("GET /healthz", local(http.HandlerFunc(healthy)))
 	mux.Handle("GET /readyz", local(http.HandlerFunc(s.ready)))
 	if !s.Network.MonitorOnly {
-		mux.Handle("/v1/", unlessToken(s.Network.guard(s.operations())))
+		mux.Handle("/", unlessToken(http.HandlerFunc(serveDashboard)))
+		mux.Handle("/v1/", unlessToken(s.Network.guard(s.operations(maxNetworkJSON))))
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		h := w.Header()

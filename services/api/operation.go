@@ -60,7 +60,7 @@ func call[In, Out any](pattern, summary string, do func(*control.Control, contex
 			if err != nil {
 				return err
 			}
-			return json.NewEncoder(w).Encode(out)
+			return encode(w, out)
 		})}
 }
 
@@ -85,7 +85,7 @@ func upload[In, Out any](pattern, summary string, do func(*control.Control, cont
 		if err != nil {
 			return err
 		}
-		return json.NewEncoder(w).Encode(out)
+		return encode(w, out)
 	})
 	rt.upload = true
 	return Upload[In, Out]{rt, do}
@@ -111,10 +111,9 @@ func list[In, Item any](pattern, summary string, do func(*control.Control, conte
 		func(c *control.Control, w *response, r *http.Request, in In) error {
 			out := linewriter.New(w, func() { _ = http.NewResponseController(w.ResponseWriter).Flush() })
 			defer out.Close()
-			encoder := json.NewEncoder(out)
 			for item, err := range do(c, r.Context(), in) {
 				if err == nil {
-					err = encoder.Encode(item)
+					err = encode(out, item)
 				}
 				if err != nil {
 					return err

@@ -27,6 +27,8 @@ var (
 	Watch      = list("GET /v1/crawls/{crawl}/watch", "Follow an iteration until it ends", (*ctl).Watch)
 	Notices    = call("GET /v1/crawls/{crawl}/notices", "List recent notices", (*ctl).Notices)
 	Drift      = call("GET /v1/crawls/{crawl}/drift", "List the ways in which pages differ from the spec", (*ctl).Drift)
+	Hosts      = call("GET /v1/crawls/{crawl}/hosts", "List the hosts with the largest backlogs", (*ctl).Hosts)
+	Advise     = call("GET /v1/crawls/{crawl}/advice", "Name the bottleneck, and the workers that would meet a deadline", (*ctl).Advise)
 	URLs       = list("GET /v1/crawls/{crawl}/urls", "List URL records", (*ctl).URLs)
 	Why        = call("GET /v1/crawls/{crawl}/why", "Say what happened to a URL", (*ctl).Why)
 	Rows       = list("GET /v1/crawls/{crawl}/rows", "List clean rows", (*ctl).Rows)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"trawl/internal/extract"
 	"trawl/internal/frontier"
@@ -90,6 +91,7 @@ func (b *batch) parse(ctx context.Context, j job) error {
 
 // guarded lets a page that trips a bug cost only itself.
 func (b *batch) guarded(ctx context.Context, j job, result *schemas.ParsedRecord) (err error) {
+	defer b.Parsing.Since(time.Now(), 1)
 	defer func() {
 		if cause := recover(); cause != nil {
 			b.Log.Error("the parser crashed on a page", "url", j.URL, "panic", cause, "stack", string(debug.Stack()))

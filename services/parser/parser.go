@@ -34,6 +34,8 @@ type Config struct {
 // A Parser consumes the raw-page topic.
 type Parser struct {
 	Config
+	Parsing, Storing stage.Meter // the time that pages take on the workers, and that batches then wait for the store
+
 	started    time.Time
 	turns      *semaphore.Weighted // one for each worker; a suspect page takes them all
 	extractors *lru.Cache[*plan.Rules, *extract.Extractor]
@@ -174,5 +176,6 @@ func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job, turns 
 	if err := g.Wait(); err != nil {
 		return err
 	}
+	defer p.Storing.Since(time.Now(), len(jobs))
 	return b.flush(ctx, 0)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"trawl/internal/drift"
 	"trawl/internal/plan"
@@ -19,10 +20,13 @@ import (
 type Config struct{ stage.Env }
 
 // A Sink consumes the parsed-record topic.
-type Sink struct{ Config }
+type Sink struct {
+	Config
+	Storing stage.Meter // the time of its batches, nearly all of which is the store's
+}
 
 // New returns a sink.
-func New(c Config) *Sink { return &Sink{c} }
+func New(c Config) *Sink { return &Sink{Config: c} }
 
 // Run works until ctx ends.
 func (s *Sink) Run(ctx context.Context) error {
@@ -37,6 +41,7 @@ func (s *Sink) Run(ctx context.Context) error {
 
 func (s *Sink) store(ctx context.Context, p *plan.Plan, msgs []schemas.ParsedRecord) error {
 	ids, parts := stage.ByRecord(msgs)
+	defer s.Storing.Since(time.Now(), len(ids))
 	records, err := s.Store.Records(ctx, p.Run, ids)
 	if err != nil {
 		return err
