@@ -4,6 +4,7 @@ package demo
 import (
 	"html/template"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -44,12 +45,16 @@ var (
 <h1>Harbour Books</h1><ul>{{range $i, $b := .}}<li><a href="/book/{{$i}}">{{$b.Title}}</a>{{end}}</ul>
 <a href="/basket">Basket</a>`))
 	detail = template.Must(template.New("").Parse(`<!doctype html><html lang="en"><title>{{.Title}}</title>
-<h1>{{.Title}}</h1><p class="price">{{.Price}}</p><p class="stock" data-available="{{.InStock}}"></p>
+<h1>{{.Title}}</h1><p class="{{.PriceClass}}">{{.Price}}</p><p class="stock" data-available="{{.InStock}}"></p>
 <ul>{{range .Tags}}<li class="tag">{{.}}{{end}}</ul><a href="/">All books</a>`))
 )
 
-// Site returns the shop.
-func Site() http.Handler {
+// Site returns the shop. Redesigned, it has another class for prices and one price cut.
+func Site(redesigned bool) http.Handler {
+	books, priceClass := slices.Clone(books), "price"
+	if redesigned {
+		books[0].Price, priceClass = "€9.50", "amount"
+	}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) { _ = front.Execute(w, books) })
 	mux.HandleFunc("GET /robots.txt", func(w http.ResponseWriter, _ *http.Request) {
@@ -57,7 +62,10 @@ func Site() http.Handler {
 	})
 	mux.HandleFunc("GET /book/{n}", func(w http.ResponseWriter, r *http.Request) {
 		if n, err := strconv.Atoi(r.PathValue("n")); err == nil && n >= 0 && n < len(books) {
-			_ = detail.Execute(w, books[n])
+			_ = detail.Execute(w, struct {
+				book
+				PriceClass string
+			}{books[n], priceClass})
 		} else {
 			http.NotFound(w, r)
 		}

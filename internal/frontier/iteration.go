@@ -120,20 +120,20 @@ func reopen(it *store.Iteration) {
 // hold raises the fence before and after the work. A sweeper that counted before the work's last write
 // either fails to close, or has closed already and is overruled by the second raise.
 func hold(ctx context.Context, docs store.Docs, c store.Crawl, number int, open func(*store.Iteration), work func() error) error {
-	var before store.Phase
+	ran := false // the iteration has been running under this hold, so a stop since then stands
 	raise := func(until time.Time) error {
 		it, err := Edit(ctx, docs, c, number, func(it *store.Iteration) error {
 			if it.Collected {
 				return ErrCollected
 			}
-			if stoppedMeanwhile := before == store.Running && it.Phase != store.Finished; !stoppedMeanwhile {
+			if !ran || it.Phase == store.Finished {
 				open(it)
 			}
 			it.Fence++
 			it.HeldUntil = until
 			return nil
 		})
-		before = it.Phase
+		ran = ran || err == nil && it.Phase == store.Running
 		return err
 	}
 	if err := raise(store.Now().Add(holdTime)); err != nil {

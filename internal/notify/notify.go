@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -35,10 +36,10 @@ func Name(to spec.Notify) string {
 }
 
 // Send returns nil once the place has accepted the message. Its errors hold no address.
-func Send(ctx context.Context, to spec.Notify, lookup func(string) (string, bool), m Message) error {
+func Send(ctx context.Context, to spec.Notify, m Message) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	address, err := spec.Expand(to.Webhook+to.SMTP, lookup)
+	address, err := spec.Expand(to.Webhook+to.SMTP, os.LookupEnv)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package sweeper
 import (
 	"context"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,6 +13,15 @@ import (
 	"trawl/internal/spec"
 	"trawl/internal/store"
 )
+
+// keepWatch looks often while counts move, so that the end of a short crawl is seen at once, and seldom otherwise.
+func (s *Sweeper) keepWatch(ctx context.Context) {
+	const often, seldom = 20 * time.Millisecond, 300 * time.Millisecond
+	for running, start := true, time.Now(); running; {
+		quiet := time.Since(s.watched.lastChange(start))
+		running = s.once(ctx, chore{s.watch, min(max(often, quiet/50), seldom), seldom})
+	}
+}
 
 // watch closes each iteration that has no work left, or whose deadline has come.
 func (s *Sweeper) watch(ctx context.Context) error {
@@ -98,73 +106,4 @@ func (s *Sweeper) findReopened(ctx context.Context) error {
 	})
 	s.watched.setReopened(reopened)
 	return err
-}
-
-// A watchList is what a sweeper remembers of the active runs. It is rebuilt in seconds after a restart.
-type watchList struct {
-	mu       sync.Mutex
-	reopened map[uuid.UUID][]int
-	runs     map[store.Run]progress
-}
-
-type progress struct {
-	store.Tally
-	changed, seen time.Time
-}
-
-// numbers returns the iterations of a crawl that may be active.
-func (w *watchList) numbers(c store.Crawl) []int {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return append([]int{c.Latest.Number}, w.reopened[c.ID]...)
-}
-
-func (w *watchList) setReopened(reopened map[uuid.UUID][]int) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.reopened = reopened
-	for run, p := range w.runs {
-		if time.Since(p.seen) > time.Minute { // cancelled, removed, or another sweeper's now
-			delete(w.runs, run)
-		}
-	}
-}
-
-func (w *watchList) observe(run store.Run, t store.Tally, now time.Time) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	p, ok := w.runs[run]
-	if !ok || p.Tally != t {
-		p.Tally, p.changed = t, now
-	}
-	if p.seen = now; w.runs == nil {
-		w.runs = map[store.Run]progress{}
-	}
-	w.runs[run] = p
-}
-
-func (w *watchList) forget(run store.Run) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	delete(w.runs, run)
-}
-
-func (w *watchList) progress(run store.Run) (progress, bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	p, ok := w.runs[run]
-	return p, ok
-}
-
-// haltedSince reports whether a run with open records has come to a halt that has lasted for d
-// and that a search begun at t could not have seen the whole of.
-func (w *watchList) haltedSince(t time.Time, d time.Duration) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	for _, p := range w.runs {
-		if halted := p.changed.Add(d); p.Open() > 0 && halted.Before(p.seen) && halted.Add(d).After(t) {
-			return true
-		}
-	}
-	return false
 }

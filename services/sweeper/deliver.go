@@ -130,7 +130,7 @@ func (s *Sweeper) send(ctx context.Context, to spec.Notify, m notify.Message) bo
 	if time.Now().Before(failed.until) {
 		return false
 	}
-	err := notify.Send(ctx, to, s.LookupEnv, m)
+	err := s.Send(ctx, to, m)
 	if err == nil {
 		delete(s.outbox.failing, place)
 		return true

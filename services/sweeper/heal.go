@@ -30,6 +30,12 @@ var reissued = promauto.NewCounterVec(prometheus.CounterOpts{
 	Name: "trawl_reissued_total", Help: "Records that the sweeper found lost and issued again.",
 }, []string{"state"})
 
+// A rate misses the first rise of a series that did not start at zero.
+func init() {
+	reissued.WithLabelValues(store.Queued.String())
+	reissued.WithLabelValues(store.Crawled.String())
+}
+
 // heal reissues the records in one state that nobody holds. path lists the topics that such a record may be in,
 // in the order it passes them: once each group has finished all that was there, an older record is in none.
 func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.Topic) {

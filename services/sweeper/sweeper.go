@@ -12,7 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"trawl/internal/notify"
 	"trawl/internal/plan"
+	"trawl/internal/spec"
 	"trawl/internal/stage"
 	"trawl/internal/store"
 	"trawl/internal/webtable"
@@ -23,8 +25,8 @@ import (
 // Config configures a Sweeper.
 type Config struct {
 	stage.Env
-	Pages     *webtable.Table
-	LookupEnv func(string) (string, bool) // for ${NAME} under notify
+	Pages *webtable.Table
+	Send  func(context.Context, spec.Notify, notify.Message) error
 }
 
 // A Sweeper consumes the dead-letter topic and watches over the crawls.
@@ -51,7 +53,6 @@ func (s *Sweeper) Run(ctx context.Context) error {
 			Run(ctx, s.Env, s.member)
 	})
 	for _, c := range []chore{
-		{s.watch, 20 * time.Millisecond, 500 * time.Millisecond},
 		{s.findReopened, time.Second, time.Minute},
 		{s.report, 2 * time.Second, time.Hour},
 		{s.Deliver, time.Second, time.Minute},
@@ -64,6 +65,7 @@ func (s *Sweeper) Run(ctx context.Context) error {
 		s.heal(ctx, store.Crawled, topics.RawPage, topics.ParsedRecord, topics.DeadLetter)
 		return nil
 	})
+	g.Go(func() error { s.keepWatch(ctx); return nil })
 	g.Go(func() error { s.issueWhenDue(ctx); return nil })
 	return g.Wait()
 }
@@ -78,16 +80,19 @@ type chore struct {
 }
 
 func (s *Sweeper) repeat(ctx context.Context, c chore) {
-	for {
-		var took time.Duration
-		err := s.Retry(ctx, role, func() error {
-			defer func(start time.Time) { took = time.Since(start) }(time.Now())
-			return c.do(ctx)
-		})
-		if err != nil || !stage.Sleep(ctx, min(max(c.least, restFactor*took), c.most)) {
-			return
-		}
+	for running := true; running; {
+		running = s.once(ctx, c)
 	}
+}
+
+// once does a chore and rests, and reports whether ctx lasted.
+func (s *Sweeper) once(ctx context.Context, c chore) bool {
+	var took time.Duration
+	err := s.Retry(ctx, role, func() error {
+		defer func(start time.Time) { took = time.Since(start) }(time.Now())
+		return c.do(ctx)
+	})
+	return err == nil && stage.Sleep(ctx, min(max(c.least, restFactor*took), c.most))
 }
 
 // eachCrawl calls do for the crawls that are this sweeper's. One that fails does not hold up the others.

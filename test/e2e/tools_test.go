@@ -125,7 +125,7 @@ expire-cache = 1
 [httpserver.h]
 address = "127.0.0.1:%[3]s"
 `, clustertest.Kafka(t)[0], tr.Namespace, port))
-	cmd := exec.CommandContext(t.Context(), clustertest.Program(t, "burrow"), "--config-dir", tr.Dir)
+	cmd := exec.CommandContext(t.Context(), clustertest.Program(t, "Burrow"), "--config-dir", tr.Dir)
 	cmd.Dir = tr.Dir
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
