@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"encoding/json"
 	"regexp"
+	"strings"
 
 	"github.com/theory/jsonpath"
 	rfc "github.com/theory/jsonpath/spec"
@@ -118,13 +119,38 @@ func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value
 	case rfc.WildcardSelector:
 		eachChild(n.value, func(_ []byte, v *fastjson.Value) { take(v) })
 	case *rfc.FilterSelector:
-		root := n.doc.asGeneric(q.root)
-		eachChild(n.value, func(_ []byte, v *fastjson.Value) {
-			if s.Eval(n.doc.asGeneric(v), root) {
-				take(v)
-			}
-		})
+		q.filter(s, n, take)
 	}
+}
+
+// filterMember matches the start of an operand that stays within one member, as the library prints it.
+var filterMember = regexp.MustCompile(`@\["([^"\\]*)"\]`)
+
+// filter makes maps of only what s can read: usually one member of each child, and not the whole document.
+func (q *query) filter(s *rfc.FilterSelector, n *Node, take func(*fastjson.Value)) {
+	text := s.String()
+	var root any
+	if strings.Contains(text, "$") {
+		root = n.doc.asGeneric(q.root)
+	}
+	operands := filterMember.FindAllStringSubmatch(text, -1)
+	view := func(v *fastjson.Value) any {
+		if v.Type() != Object || len(operands) != strings.Count(text, "@") {
+			return n.doc.asGeneric(v)
+		}
+		members := map[string]any{}
+		for _, operand := range operands {
+			if member := v.Get(operand[1]); member != nil {
+				members[operand[1]] = n.doc.asGeneric(member)
+			}
+		}
+		return members
+	}
+	eachChild(n.value, func(_ []byte, v *fastjson.Value) {
+		if s.Eval(view(v), root) {
+			take(v)
+		}
+	})
 }
 
 // asGeneric returns v as encoding/json would decode it.

@@ -26,6 +26,8 @@ var queries = rapid.Custom(func(t *rapid.T) string {
 	steps := rapid.SampledFrom([]string{
 		".a", ".b", "['d e']", "['0']", "['a','c']", "[*]", "[*]", "[0]", "[-1]", "[1:]", "[::-1]", "[:3:2]", "[::0]", "..a", "..*", "..[0]",
 		"[?@.a]", "[?@ > 0]", "[?@.b == $.a]", "..[?@ == 'x']",
+		"[?!@.a || @.b.c == 1]", "[?length(@.a) > 0]", "[?count(@.*) > 1 && @.a]", "[?@.a[?@.b]]", "[?@..a]", "[?@['a','b']]",
+		"[?!match(@.a, 'x')]", "[?!(@['d e'] == @.c)]", `[?@["'\n"]]`, "[?value(@.a.*) == value($.*.b)]", "[?@['0'] || @[0]]",
 	})
 	return "$" + strings.Join(rapid.SliceOfN(steps, 0, 3).Draw(t, "steps"), "")
 })
@@ -66,6 +68,14 @@ func TestSelectAgreesWithTheLibrary(t *testing.T) {
 		if !slices.Equal(got, want) {
 			t.Fatalf("%s in %s: got %q, want %q", query, text, got, want)
 		}
+	}
+}
+
+func TestAFilterCopiesOnlyWhatItReads(t *testing.T) {
+	doc, found := must(Parse([]byte(`[{"team": 0, "moves": [{}, {}]}, {"team": 1, "moves": [{}]}]`))), 0
+	must(Compile("$[?@.team == 1]")).Select(new(doc.Root()), func(Node) bool { found++; return true })
+	if found != 1 || len(doc.generic) != 0 {
+		t.Errorf("found %d, and copied %d containers", found, len(doc.generic))
 	}
 }
 
