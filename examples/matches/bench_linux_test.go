@@ -19,7 +19,7 @@ func BenchmarkPipeline(b *testing.B) {
 
 func measure(b *testing.B, tr *trawltest.Trawl) {
 	site := newAPI()
-	site.interval, site.failEvery, site.upgrades = 0, 0, 47 // 20 KB a match
+	site.interval, site.failEvery, site.upgrades = 0, 0, 44 // 20 KB a match
 	server := httptest.NewServer(site)
 	defer server.Close()
 	tr.Env = append(tr.Env, "STEAM_KEY_1="+keys[0], "STEAM_KEY_2="+keys[1])
