@@ -50,6 +50,7 @@ func (f *Frontier) Admit(ctx context.Context, p *plan.Plan, links ...Link) error
 type Batch struct {
 	frontier *Frontier
 	plan     *plan.Plan
+	runKey   seenKey
 
 	mu    sync.Mutex
 	links []Link
@@ -58,7 +59,7 @@ type Batch struct {
 
 // Batch returns an empty batch.
 func (f *Frontier) Batch(p *plan.Plan) *Batch {
-	return &Batch{frontier: f, plan: p, place: map[string]int{}}
+	return &Batch{frontier: f, plan: p, runKey: runKey(p.Run), place: map[string]int{}}
 }
 
 // Add keeps the links that are in scope and not known already. Most are known, so that is asked first.
@@ -66,7 +67,7 @@ func (b *Batch) Add(links ...Link) {
 	for _, l := range links {
 		l.URL = b.plan.Scope.Clean(l.URL)
 		canonical := l.URL.Canonical()
-		if !l.Redirect && b.frontier.seen.covers(b.plan.Run, canonical, b.claim(l)) {
+		if !l.Redirect && b.frontier.seen.covers(b.runKey.with(canonical), b.claim(l)) {
 			continue
 		}
 		if l.CarriedOver || b.plan.Scope.Check(l.Candidate) == "" {
@@ -129,7 +130,7 @@ func (b *Batch) admit(ctx context.Context, links []Link) error {
 		return err
 	}
 	for _, l := range all {
-		b.frontier.seen.add(run, l.URL.Canonical(), b.claim(l))
+		b.frontier.seen.add(b.runKey.with(l.URL.Canonical()), b.claim(l))
 	}
 	return nil
 }

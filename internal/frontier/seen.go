@@ -1,6 +1,7 @@
 package frontier
 
 import (
+	"hash/maphash"
 	"sync"
 
 	"trawl/internal/store"
@@ -32,23 +33,31 @@ func (c claim) covers(o claim) bool {
 	return c.depth <= o.depth && c.rank >= o.rank && (c.carries || !o.carries)
 }
 
-// seenGeneration bounds the cache at twice this many URLs, or about 20 MB.
-const seenGeneration = 1 << 16
+// seenGeneration bounds the cache at twice this many URLs, or about 7 MB.
+const seenGeneration = 100_000
 
 // A seenCache remembers claims that the store has answered. Forgetting one costs only a read.
-// It keeps two generations, not a linked list, because it is asked about every link of every page.
+// It is asked about every link of every page, so it keeps two generations and no pointers, not a linked list.
 type seenCache struct {
 	mu           sync.Mutex
 	recent, past map[seenKey]claim
 }
 
-type seenKey struct {
-	run store.Run
-	url string
+// A seenKey has as many bits as a record's id, for a tenth of the cost. Its seeds are secret, so no site can make two collide.
+type seenKey [2]uint64
+
+var seenSeeds = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+
+func runKey(run store.Run) seenKey {
+	return seenKey{maphash.Comparable(seenSeeds[0], run), maphash.Comparable(seenSeeds[1], run)}
 }
 
-func (s *seenCache) covers(run store.Run, canonical string, c claim) bool {
-	key := seenKey{run, canonical}
+// with returns the key of a URL in the run whose key is k.
+func (k seenKey) with(canonical string) seenKey {
+	return seenKey{k[0] ^ maphash.String(seenSeeds[0], canonical), k[1] ^ maphash.String(seenSeeds[1], canonical)}
+}
+
+func (s *seenCache) covers(key seenKey, c claim) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	has, ok := s.recent[key]
@@ -60,8 +69,7 @@ func (s *seenCache) covers(run store.Run, canonical string, c claim) bool {
 	return ok && has.covers(c)
 }
 
-func (s *seenCache) add(run store.Run, canonical string, c claim) {
-	key := seenKey{run, canonical}
+func (s *seenCache) add(key seenKey, c claim) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if has, ok := s.recent[key]; ok {

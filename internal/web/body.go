@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"sync"
+
+	pool "github.com/libp2p/go-buffer-pool"
 )
 
 // maxInMemory is the largest body kept in memory. It is above nearly every
@@ -24,7 +26,7 @@ type Body struct {
 // Len returns the body's size in bytes.
 func (b *Body) Len() int64 { return b.size }
 
-// Bytes returns the body if it is in memory. The slice stays valid after Close.
+// Bytes returns the body if it is in memory. The slice is valid until Close.
 func (b *Body) Bytes() (data []byte, inMemory bool) { return b.data, b.file == nil }
 
 // Reader returns a new reader from the body's start, valid until Close.
@@ -35,9 +37,11 @@ func (b *Body) Reader() io.Reader {
 	return bytes.NewReader(b.data)
 }
 
-// Close frees the temporary file, if there is one.
+// Close frees the body's memory or file. It may be called again.
 func (b *Body) Close() error {
 	if b.file == nil {
+		pool.Put(b.data)
+		*b = Body{}
 		return nil
 	}
 	err := b.file.Close()
@@ -57,7 +61,7 @@ func readBody(r io.Reader, size, limit int64, tempDir string) (Body, error) {
 	case size > maxInMemory:
 		return spool(r, limit, tempDir)
 	case size >= 0:
-		data := make([]byte, size)
+		data := pool.Get(int(size))
 		n, err := io.ReadFull(r, data)
 		return Body{data: data[:n], size: int64(n)}, err
 	}
@@ -71,7 +75,7 @@ func readBody(r io.Reader, size, limit int64, tempDir string) (Body, error) {
 	case n > maxInMemory && err == nil:
 		return spool(io.MultiReader(buf, r), limit, tempDir)
 	}
-	return Body{data: bytes.Clone(buf.Bytes()), size: n}, err
+	return Body{data: append(pool.Get(buf.Len())[:0], buf.Bytes()...), size: n}, err
 }
 
 func spool(r io.Reader, limit int64, tempDir string) (Body, error) {

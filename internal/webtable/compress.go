@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/zstd"
+	pool "github.com/libp2p/go-buffer-pool"
 )
 
 // ErrTooLarge reports a compressed body that holds more than the caller allows.
@@ -53,9 +54,12 @@ func Decompress(compressed []byte, limit int64) ([]byte, error) {
 		return nil, ErrTooLarge
 	}
 	const slack = 16 // lets the decoder copy in whole words
-	data, err := decoder().DecodeAll(compressed, make([]byte, 0, h.FrameContentSize+slack))
+	data, err := decoder().DecodeAll(compressed, pool.Get(int(h.FrameContentSize) + slack)[:0])
 	if err != nil {
 		return nil, fmt.Errorf("stored body: %w", err)
 	}
 	return data, nil
 }
+
+// Recycle takes back a body from [Decompress] or [Table.Read] that nothing refers to any more. Calling it is optional.
+func Recycle(body []byte) { pool.Put(body) }

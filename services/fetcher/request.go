@@ -47,6 +47,7 @@ func (t *attempt) run(ctx context.Context) {
 	o := a.outcome
 	if o.fate == fateCrawled {
 		o = t.prepare(ctx, a.response, req)
+		_ = a.response.Body.Close() // now, as the committer may keep us waiting
 	}
 	requests.WithLabelValues(string(o.fate)).Inc()
 	t.commit(ctx, t.job, o)

@@ -91,32 +91,32 @@ func decodeError(err error) error {
 }
 
 // content returns the page as the extractor wants it: the browser's DOM if there is one, or else the decoded body.
-func (b *batch) content(ctx context.Context, p page) (extract.Page, error) {
-	doc := extract.Page{URL: p.url, Header: p.header, FetchedAt: p.Fetched, Carried: p.Carried, Asset: p.Kind == store.Asset}
+// The caller recycles stored when it is done with the page.
+func (b *batch) content(ctx context.Context, p page) (doc extract.Page, stored []byte, err error) {
+	doc = extract.Page{URL: p.url, Header: p.header, FetchedAt: p.Fetched, Carried: p.Carried, Asset: p.Kind == store.Asset}
 	limit := b.plan.Spec.Request.MaxBody
 	if !p.stored.Rendered.IsZero() {
 		doc.Header = p.header.Clone()
 		doc.Header.Set("Content-Type", "text/html; charset=utf-8")
-		var err error
 		doc.Body, err = b.Pages.Read(ctx, b.plan.Crawl.CrawlRef, p.stored.Rendered, limit)
-		return doc, storedError(err)
+		return doc, doc.Body, storedError(err)
 	}
-	raw, err := b.raw(ctx, p)
-	if err != nil {
-		return doc, err
+	if stored, err = b.raw(ctx, p); err != nil {
+		return doc, nil, err
 	}
-	if doc.Body, err = coding.Bytes(p.header, raw, limit); err != nil {
-		return doc, decodeError(err)
+	if doc.Body, err = coding.Bytes(p.header, stored, limit); err != nil {
+		return doc, nil, decodeError(err)
 	}
-	return doc, nil
+	return doc, stored, nil
 }
 
 func (b *batch) document(ctx context.Context, p page, result *schemas.ParsedRecord) error {
-	doc, err := b.content(ctx, p)
+	doc, stored, err := b.content(ctx, p)
 	if err != nil {
 		return err
 	}
 	got, err := b.extractor.Extract(doc)
+	webtable.Recycle(stored)
 	if err != nil {
 		return stuck("%v", err)
 	}
