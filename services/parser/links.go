@@ -22,7 +22,8 @@ const maxRedirects = 10
 // follows reports whether the page's links may join the run. Those of an archive or of a past
 // iteration's re-parse may not, as they would bring today's pages into it.
 func (b *batch) follows(p page) bool {
-	past := b.plan.Run.Iteration != b.plan.Crawl.Latest.Number && p.Generation > 0
+	latest := b.plan.Crawl.Latest
+	past := b.plan.Run.Iteration != latest.Number && p.Generation > 0 && p.Fetched.Before(latest.Started)
 	return !past && !b.plan.Iteration.Imported
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"trawl/internal/frontier"
 	"trawl/internal/stagetest"
@@ -105,4 +106,23 @@ func TestSuspectIsAcquittedByOneCleanParse(t *testing.T) {
 			t.Errorf("results %+v, record %+v", got, w.Record("/a"))
 		}
 	})
+}
+
+func TestAPastIterationFollowsOnlyPagesFetchedAgain(t *testing.T) {
+	for _, retried := range []bool{false, true} {
+		stagetest.In(t, "", func(w *stagetest.World) {
+			past := w.Run
+			fetch := func() { crawled(w, 200, html, "<a href=b>", func(r *store.Record) { r.Generation++ }) }
+			fetch()
+			time.Sleep(time.Hour)
+			w.Edit(func(it *store.Iteration) { it.Phase = store.Finished })
+			w.Next()
+			if w.Run = past; retried {
+				fetch()
+			}
+			if results := parse(w)(); len(results) != 1 || (w.Record("/b").State == store.Queued) != retried {
+				t.Errorf("retried=%v: results %+v, and /b is %s", retried, results, w.Record("/b").State)
+			}
+		})
+	}
 }
