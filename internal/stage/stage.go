@@ -51,6 +51,7 @@ type Consumer[T any] struct {
 // Run consumes until ctx ends. A message that cannot be decoded becomes a dead letter.
 func (c Consumer[T]) Run(ctx context.Context, env Env, sub topics.Subscription) error {
 	role := c.Topic.Group()
+	failures.WithLabelValues(role) // a rate misses the first rise of a series that did not start at zero
 	err := sub.Run(ctx, max(1, c.Parallel), func(ctx context.Context, batch []topics.Message) error {
 		ctx, cancel := Draining(ctx)
 		defer cancel()

@@ -67,12 +67,12 @@ func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.To
 	}
 }
 
-// rest waits for d, but no longer than it takes to see that all work has come to a halt,
-// when a search competes with nothing.
+// rest waits for d, or much less while a run is at a halt, when a search competes with nothing.
+// Those rests double, since the halt may be only a host's long pause.
 func (s *Sweeper) rest(ctx context.Context, d time.Duration) bool {
 	start := time.Now()
 	for stage.Sleep(ctx, healRest) {
-		if waited := time.Since(start); waited >= d || waited >= d/20 && s.watched.haltedSince(start, grace) {
+		if waited := time.Since(start); waited >= d || waited >= d/20 && s.watched.halted(grace, start.Add(-waited)) {
 			return true
 		}
 	}
