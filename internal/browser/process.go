@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"time"
 
 	"github.com/chromedp/cdproto/browser"
@@ -77,7 +78,7 @@ var lean = []chromedp.ExecAllocatorOption{
 }
 
 // inherited is all that Chromium gets of an environment that holds the crawls' secrets.
-var inherited = []string{"PATH", "HOME", "TMPDIR", "TZ", "LANG", "LD_LIBRARY_PATH", "TEMP", "LOCALAPPDATA", "USERPROFILE"}
+var inherited = []string{"PATH", "HOME", "TZ", "LANG", "LD_LIBRARY_PATH", "TEMP", "LOCALAPPDATA", "USERPROFILE"}
 
 // A process is a running Chromium. It is driven through a pipe, so it has no port, and it ends when trawl does.
 type process struct {
@@ -90,8 +91,13 @@ func start(program string) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
+	// A Chromium that is killed leaves its temporary files, so they go where we can remove them.
+	dir, err := os.MkdirTemp("", "trawl")
+	if err != nil {
+		return nil, err
+	}
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath(path), chromedp.NoInheritEnv,
+		chromedp.ExecPath(path), chromedp.NoInheritEnv, chromedp.Env("TMPDIR=" + dir),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has no sandbox for root
 	}
 	for _, name := range inherited {
@@ -99,7 +105,11 @@ func start(program string) (*process, error) {
 			options = append(options, chromedp.Env(name+"="+value))
 		}
 	}
-	ctx, stop := chromedp.NewExecAllocator(context.Background(), append(append(options, offline...), lean...)...)
+	ctx, kill := chromedp.NewExecAllocator(context.Background(), slices.Concat(options, offline, lean)...)
+	stop := func() {
+		kill()
+		_ = os.RemoveAll(dir) // the system cleans up what is left
+	}
 	// All that chromedp logs is events of a newer Chromium than it knows.
 	ctx, _ = chromedp.NewContext(ctx, chromedp.WithLogf(func(string, ...any) {})) // stop ends this too
 	defer time.AfterFunc(answerTime, stop).Stop()

@@ -160,7 +160,7 @@ func (l *lane) start(ctx, drain context.Context, j *job) bool {
 			l.commit(drain, j, o)
 			return true
 		}
-		if p, ok := l.takeTurn(ctx, l.offered, l.f.slots); ok {
+		if p, ok := l.takeTurn(ctx, l.offered); ok {
 			if j = l.reconsider(j); j.isNewPage() {
 				l.host.countPage(l.key.Run, 1)
 			}

@@ -17,7 +17,7 @@ type permit struct {
 // awaitPermit waits until the host, its site and this fetcher can all take a request. It reports whether the lane goes on.
 func (l *lane) awaitPermit(ctx context.Context) (permit, bool) {
 	for {
-		if p, ok := l.takeTurn(ctx, l.offered, l.f.slots); ok {
+		if p, ok := l.takeTurn(ctx, l.offered); ok {
 			return p, true
 		}
 		if !l.goesOn(ctx) {
@@ -28,7 +28,7 @@ func (l *lane) awaitPermit(ctx context.Context) (permit, bool) {
 
 // takeTurn tries for a permit. It waits no more than a glance for the host, so that a lane
 // whose identities are resting keeps no other from it.
-func (l *lane) takeTurn(ctx context.Context, ids []pace.Identity, slots *slots) (permit, bool) {
+func (l *lane) takeTurn(ctx context.Context, ids []pace.Identity) (permit, bool) {
 	h := l.host
 	select {
 	case h.turn <- struct{}{}:
@@ -41,13 +41,13 @@ func (l *lane) takeTurn(ctx context.Context, ids []pace.Identity, slots *slots) 
 		return permit{}, false
 	}
 	// The pace and the lease are asked last, as any of the waits may have been long.
-	if slots.acquire(ctx) {
+	if l.f.slots.acquire(ctx) {
 		if ctx.Err() == nil && !l.lapsed() {
 			if t, ok := h.take(ids); ok {
 				return permit{t, weight}, true
 			}
 		}
-		slots.release()
+		l.f.slots.release()
 	}
 	h.site.connections.Release(weight)
 	return permit{}, false

@@ -14,13 +14,10 @@ import (
 )
 
 const (
-	// A page keeps its slot while it waits for a tab, so fetching must not run far ahead of the browser:
-	// a lane stops at rendersPerLane pages, and all lanes at one slot in renderShare.
-	rendersPerLane = 4
-	renderShare    = 4
+	// Pages wait for a tab in memory, so a lane stops fetching when this many are waiting or rendering.
+	rendersPerLane    = 4
+	rendersPerFetcher = 64
 
-	// loadsPerPage is how many requests a page may have in flight, as in a browser.
-	loadsPerPage = 6
 	// maxLoad is above the largest script bundles, and within what can be handed to Chromium in one message.
 	maxLoad = 32 << 20
 )
@@ -37,7 +34,7 @@ func (t *attempt) renders() bool {
 
 // awaitBrowser waits until the lane may fetch another page. It reports whether the lane goes on.
 func (l *lane) awaitBrowser(ctx context.Context) bool {
-	for l.kit.render != nil && (l.rendering.Load() >= rendersPerLane || l.f.rendering.Load() > int64(l.f.Slots/renderShare)) {
+	for l.kit.render != nil && (l.rendering.Load() >= rendersPerLane || l.f.rendering.Load() >= rendersPerFetcher) {
 		if l.queue.changed.wait(ctx, glance); !l.goesOn(ctx) {
 			return false
 		}
@@ -63,41 +60,38 @@ func (t *attempt) render(ctx context.Context, r *web.Response) ([]byte, error) {
 	defer t.queue.changed.ring()
 	defer t.rendering.Add(-1)
 	defer t.f.rendering.Add(-1)
+	// The page's own requests need slots, and would wait for ever if pages held them all.
+	t.f.slots.release()
+	defer t.f.slots.acquire(context.WithoutCancel(ctx))
 	return t.f.Render.Render(ctx, browser.Page{
 		Resource: browser.Resource{Status: r.Status, Header: r.Header, Body: body}, URL: t.url,
 		Profile:   fmt.Sprint(run.Crawl, run.Iteration, t.permit.ticket.Identity),
 		UserAgent: t.session().UserAgent(), WaitFor: s.Render.WaitFor, Timeout: s.Request.Timeout, MaxSize: s.Request.MaxBody,
-		Load: loader{t, newSlots(loadsPerPage)}.load,
+		Load: t.fetchFor,
 	})
 }
 
-// A loader makes the requests of a page in the browser, under the page's identity and at its host's pace,
-// wherever they lead. Its slots are its own, since pages that wait for their requests may hold all of the fetcher's.
-type loader struct {
-	*attempt
-	slots *slots
-}
-
-func (l loader) load(ctx context.Context, u weburl.URL, call web.Call) (*browser.Resource, error) {
-	sameHost := u.Authority() == l.url.Authority()
-	if sameHost && l.rules != nil && !l.rules.Allowed(u) {
+// fetchFor makes a request for the page in the browser, under its identity and at its host's pace, wherever it leads.
+func (t *attempt) fetchFor(ctx context.Context, u weburl.URL, call web.Call) (*browser.Resource, error) {
+	sameHost := u.Authority() == t.url.Authority()
+	if sameHost && t.rules != nil && !t.rules.Allowed(u) {
 		return nil, &web.Error{Kind: web.Permanent, Reason: "robots.txt forbids it"}
 	}
 	// A page can send any request, so it may use neither secrets nor addresses that its own request could not.
-	req, page := l.requestFor(u), l.requestFor(l.url)
+	req, page := t.requestFor(u), t.requestFor(t.url)
 	req.Own, req.AllowPrivate = req.Own && page.Own, req.AllowPrivate && page.AllowPrivate
-	req.Call, req.MaxBody = &call, min(maxLoad, l.plan.Spec.Request.MaxBody)
+	req.Call, req.MaxBody = &call, min(maxLoad, t.plan.Spec.Request.MaxBody)
 
-	p, err := l.awaitTurn(ctx)
+	p, err := t.awaitTurn(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer l.slots.release()
-	a := l.f.send(ctx, l.session(), req)
+	defer t.f.slots.release()
+	a := t.f.send(ctx, t.session(), req)
 	if a.read(u, false); !sameHost { // another host's answer says nothing of this one
 		a.pace = pace.Result{Signal: pace.Silent}
 	}
-	l.done(p, a.pace)
+	t.done(p, a.pace)
 	requests.WithLabelValues("browser").Inc()
 	if a.err != nil {
 		return nil, a.err
@@ -113,13 +107,13 @@ func (l loader) load(ctx context.Context, u weburl.URL, call web.Call) (*browser
 	return &browser.Resource{Status: a.status, Header: a.response.Header, Body: body}, nil
 }
 
-func (l loader) awaitTurn(ctx context.Context) (permit, error) {
-	i := l.permit.ticket.Identity
+func (t *attempt) awaitTurn(ctx context.Context) (permit, error) {
+	i := t.permit.ticket.Identity
 	for ctx.Err() == nil {
-		if l.lapsed() {
+		if t.lapsed() {
 			return permit{}, errors.New("the site has passed to another fetcher")
 		}
-		if p, ok := l.takeTurn(ctx, l.offered[i:i+1], l.slots); ok {
+		if p, ok := t.takeTurn(ctx, t.offered[i:i+1]); ok {
 			return p, nil
 		}
 	}

@@ -29,6 +29,7 @@ func TestWorkflows(t *testing.T) {
 			{"history", historyAndDiff},
 			{"archive", deepCopyRoundTrip},
 			{"control", pauseResumeCancelRemove},
+			{"scripted pages", scriptedPages},
 		} {
 			t.Run(w.name, func(t *testing.T) { w.run(t, tr.For(t)) })
 		}
