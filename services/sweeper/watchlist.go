@@ -77,13 +77,12 @@ func (w *watchList) progress(run store.Run) (progress, bool) {
 	return p, ok
 }
 
-// haltedSince reports whether a run with open records has come to a halt that has lasted for d
-// and that a search begun at t could not have seen the whole of.
-func (w *watchList) haltedSince(t time.Time, d time.Duration) bool {
+// halted reports whether a run with open records has not changed for d, and last did so after t.
+func (w *watchList) halted(d time.Duration, t time.Time) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, p := range w.runs {
-		if halted := p.changed.Add(d); p.Open() > 0 && halted.Before(p.seen) && halted.Add(d).After(t) {
+		if p.Open() > 0 && p.changed.Add(d).Before(p.seen) && p.changed.After(t) {
 			return true
 		}
 	}
