@@ -114,6 +114,9 @@ func (run Run) stages() (all []Stage) {
 func Advise(run Run, goal Goal) Advice {
 	a := Advice{Rate: min(run.Fetcher.rate(), run.Parser.rate()), Pages: goal.Pages, Stages: run.stages(), Notes: []string{}}
 	a.Bottleneck, a.Reason = bottleneck(run, a.Stages, goal.Partitions == 0)
+	if a.Bottleneck == Site && run.SiteRate > 0 { // what they gave is better evidence than what their limits promised
+		a.Stages[0] = Stage{Name: Site, Capacity: a.Rate, Used: 1}
+	}
 	a.Seconds = max(float64(goal.Pages)/a.Rate, goal.Slowest.Time.Seconds())
 	if goal.Within <= 0 {
 		return a

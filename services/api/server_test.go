@@ -117,6 +117,7 @@ func (s *shop) spec() string {
 seeds: [` + s.URL + `/]
 politeness: {rate: unlimited}
 families: {notes: {}, labels: {}}
+anchors: pages
 records:
   product:
     match: /p/
