@@ -95,6 +95,7 @@ func (b *Browser) take(p Page) (*tab, error) {
 			return nil, err
 		}
 	}
+	b.idle = slices.DeleteFunc(b.idle, func(t *tab) bool { return t.ctx.Err() != nil }) // those that crashed
 	if i := slices.IndexFunc(b.idle, func(t *tab) bool { return t.profile == p.Profile }); i >= 0 {
 		t := b.idle[i]
 		b.idle = slices.Delete(b.idle, i, i+1)

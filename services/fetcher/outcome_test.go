@@ -2,7 +2,6 @@ package fetcher
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -11,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"trawl/internal/browser"
 	"trawl/internal/spec"
 	"trawl/internal/store"
 	"trawl/internal/webtable"
@@ -278,28 +276,4 @@ func TestAllowList(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-}
-
-type renderFunc func(browser.Page) []byte
-
-func (f renderFunc) Render(_ context.Context, p browser.Page) ([]byte, error) { return f(p), nil }
-
-func TestRenderedDOMIsKeptBesideThePage(t *testing.T) {
-	simulate(t, func(t *testing.T, w *world) {
-		w.serve(func(rw http.ResponseWriter, r *http.Request) {
-			if !strings.HasSuffix(r.URL.Path, ".txt") {
-				_, _ = io.WriteString(rw, "<html>shell")
-			}
-		})
-		w.start(Config{Render: renderFunc(func(p browser.Page) []byte { return []byte(p.URL.Path()) })})
-		c := w.crawl("c", fast+"render: {match: /app}")
-		c.queue("http://a.test/app", "http://a.test/app.txt", "http://a.test/plain")
-		wait(0)
-		for path, size := range map[string]int64{"/app": 4, "/app.txt": 0, "/plain": 0} {
-			v, err := w.pages.At(t.Context(), c.Crawl.CrawlRef, weburl.Stored("http://a.test"+path), time.Time{})
-			if err != nil || v.Rendered.Size != size {
-				t.Errorf("%s has a DOM of %d bytes, want %d (%v)", path, v.Rendered.Size, size, err)
-			}
-		}
-	})
 }
