@@ -2,11 +2,13 @@ package sweeper_test
 
 import (
 	"context"
+	"iter"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"trawl/internal/stage"
 	"trawl/internal/stagetest"
 	"trawl/internal/store"
 	"trawl/schemas"
@@ -91,6 +93,31 @@ func TestLostWorkIsReissuedAndWaitingWorkIsNot(t *testing.T) {
 		time.Sleep(time.Minute)
 		if got := fetches(); len(got) != 1 || !strings.HasSuffix(got[0].URL, "/lost") {
 			t.Errorf("reissued for fetching: %+v", got)
+		}
+	})
+}
+
+// A slowScanner takes so long over a search that the sweeper's rest would be ten minutes.
+type slowScanner struct{ store.Store }
+
+func (s slowScanner) Scan(ctx context.Context, run store.Run, openOnly bool) iter.Seq2[store.Record, error] {
+	stage.Sleep(ctx, 6*time.Second)
+	return s.Store.Scan(ctx, run, openOnly)
+}
+
+func TestAHaltedRunIsSearchedAgainSoon(t *testing.T) {
+	stagetest.In(t, "", func(w *stagetest.World) {
+		issued := stagetest.Consume(w, topics.Frontier, schemas.DecodeFrontierURL)
+		w.Put("/a", store.Queued)
+		park(w)
+		w.Store = slowScanner{w.Store}
+		sweep(w)
+		time.Sleep(20 * time.Second)
+		emptied := store.Lane{LaneKey: store.LaneKey{Run: w.Run, Origin: stagetest.Origin}, Head: 1, Tail: 1}
+		w.Check(w.Store.Park(w.Context(), []store.Lane{emptied}, nil))
+		time.Sleep(time.Minute)
+		if len(issued()) == 0 {
+			t.Error("a record that its lane lost was not issued again within a minute")
 		}
 	})
 }
