@@ -76,11 +76,13 @@ func killSchedulers(t *testing.T) {
 		f.add("scheduler")
 	}
 	f.add("fetcher", "parser", "sink", "sweeper")
+	spec := fmt.Sprintf("name: ticks\nseeds: [%s/listed]\npoliteness: {robots: false}\n", f.site.origins[0])
+	f.apply(spec) // its tables take a while
 	f.awaitServing()
 
 	time.Sleep(time.Until(time.Now().Truncate(period).Add(period)))
 	first := time.Now().Truncate(period).Add(period)
-	f.apply(fmt.Sprintf("name: ticks\nseeds: [%s/listed]\npoliteness: {robots: false}\nschedule: '@every %s'\n", f.site.origins[0], period))
+	f.apply(fmt.Sprintf("%sschedule: '@every %s'\n", spec, period))
 	if time.Now().After(first) {
 		t.Fatal("applying the schedule took a whole period")
 	}
