@@ -3,6 +3,7 @@ package parser
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -90,10 +91,10 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 		}
 	}
 	// An earlier parser may have died of one of these. If this one dies too, the next knows whom to suspect.
-	if err := p.strike(ctx, pl, inherited, +1); err != nil {
+	if err := p.strike(ctx, pl, inherited, oneMore); err != nil {
 		return err
 	}
-	if err := p.parseAll(ctx, pl, usual, 1); err != nil {
+	if err := p.parseAll(ctx, pl, usual); err != nil {
 		return err
 	}
 	for _, j := range suspects {
@@ -104,8 +105,8 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 	return nil
 }
 
-// guiltyStrikes is the count at which a page has been alone with three parsers that died.
-const guiltyStrikes = store.SuspectStrikes + 3
+// guiltyStrikes is the count at which a page has been alone with four parsers that died.
+const guiltyStrikes = store.SuspectStrikes + 4
 
 // parseAlone counts the attempt before making it, with nothing else in hand, so that only a guilty page ends as STUCK.
 func (p *Parser) parseAlone(ctx context.Context, pl *plan.Plan, j job) error {
@@ -115,21 +116,31 @@ func (p *Parser) parseAlone(ctx context.Context, pl *plan.Plan, j job) error {
 			Reason: "the parser died each time that it tried this page", Permanent: true,
 		})
 	}
+	b, err := p.newBatch(pl)
+	if err != nil {
+		return err
+	}
 	if err := p.turns.Acquire(ctx, int64(p.Workers)); err != nil {
 		return err
 	}
 	defer p.turns.Release(int64(p.Workers))
-	if err := p.strike(ctx, pl, []job{j}, +1); err != nil {
+	if err := p.strike(ctx, pl, []job{j}, oneMore); err != nil {
 		return err
 	}
-	err := p.parseAll(ctx, pl, []job{j}, 0)
-	if acquit := p.strike(ctx, pl, []job{j}, -guiltyStrikes); err == nil {
-		err = acquit
+	// The page is cleared before its result is stored, since a death during that wait is not its doing.
+	err = b.parse(ctx, j)
+	if err := errors.Join(err, p.strike(ctx, pl, []job{j}, cleared)); err != nil {
+		return err
 	}
-	return err
+	return b.flush(ctx, 0)
 }
 
-func (p *Parser) strike(ctx context.Context, pl *plan.Plan, jobs []job, by int) error {
+func oneMore(strikes int) int { return strikes + 1 }
+func cleared(int) int         { return 0 }
+
+// strike sets each job's strikes from those it came with. It tries until that is done, since a write that applied
+// and reported an error would otherwise pass for a death.
+func (p *Parser) strike(ctx context.Context, pl *plan.Plan, jobs []job, to func(strikes int) int) error {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -137,18 +148,20 @@ func (p *Parser) strike(ctx context.Context, pl *plan.Plan, jobs []job, by int) 
 	for i, j := range jobs {
 		ids[i] = j.ID
 	}
-	_, err := p.Store.Change(ctx, pl.Run, ids, func(i int, r *store.Record) bool {
-		if !r.At(store.Crawled, jobs[i].Generation) {
-			return false
-		}
-		r.Strikes = max(0, r.Strikes+by)
-		return true
+	return p.Retry(ctx, topics.RawPage.Group(), func() error {
+		_, err := p.Store.Change(ctx, pl.Run, ids, func(i int, r *store.Record) bool {
+			if !r.At(store.Crawled, jobs[i].Generation) {
+				return false
+			}
+			r.Strikes = to(jobs[i].Strikes)
+			return true
+		})
+		return err
 	})
-	return err
 }
 
-// parseAll parses jobs on all workers, each of which takes so many turns for a page.
-func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job, turns int64) error {
+// parseAll parses jobs on all workers.
+func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job) error {
 	if len(jobs) == 0 {
 		return nil
 	}
@@ -161,11 +174,11 @@ func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job, turns 
 	for range min(p.Workers, len(jobs)) {
 		g.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				if err := p.turns.Acquire(gctx, turns); err != nil {
+				if err := p.turns.Acquire(gctx, 1); err != nil {
 					return err
 				}
 				err := b.parse(gctx, jobs[i])
-				p.turns.Release(turns)
+				p.turns.Release(1)
 				if err != nil {
 					return fmt.Errorf("parse %s: %w", jobs[i].URL, err)
 				}
