@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"time"
 )
 
 // status is what trawl says of a crawl.
@@ -55,9 +56,13 @@ func (t *trial) get(url string) string { return must(t.request(http.MethodGet, u
 
 // awaitURL waits until a process answers at a URL.
 func (t *trial) awaitURL(p *process, url string) {
+	deadline := time.Now().Add(2 * time.Minute)
 	t.await(func() bool {
 		p.expectRunning()
 		_, err := t.request(http.MethodGet, url, nil)
+		if time.Now().After(deadline) {
+			check(err)
+		}
 		return err == nil
 	})
 }

@@ -42,7 +42,7 @@ func (tr *trawl) liveRows() string {
 		cql("SELECT table_name FROM system_schema.tables WHERE keyspace_name = '"+tr.namespace+"'"), -1)
 	var counts []string
 	for _, table := range tables {
-		rows := regexp.MustCompile(`\d+`).FindString(cql("SELECT COUNT(*) FROM " + tr.namespace + "." + table))
+		rows := strings.TrimSpace(regexp.MustCompile(`(?m)^ *\d+$`).FindString(cql("SELECT COUNT(*) FROM " + tr.namespace + "." + table)))
 		counts = append(counts, rows+" in "+table[strings.LastIndex(table, "_")+1:])
 	}
 	return strings.Join(counts, ", ")

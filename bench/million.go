@@ -69,10 +69,11 @@ func (tr *trawl) neighbour(name string) (float64, usage) {
 // dashboard times the calls behind the dashboard's pages.
 func (tr *trawl) dashboard(crawl string, records int) {
 	paths := []string{"/metrics", "/v1/crawls"}
-	for _, rest := range []string{"", "/iterations", "/hosts", "/advice", "/notices", "/drift", "/rows?limit=50", "/urls?limit=50", "/urls?limit=50&state=stuck"} {
+	for _, rest := range []string{"", "/iterations", "/hosts", "/advice", "/notices", "/drift", "/rows?limit=50", "/urls?limit=50", "/urls?limit=50&state=processed"} {
 		paths = append(paths, "/v1/crawls/"+crawl+rest)
 	}
 	for _, path := range paths {
+		tr.t.awaitURL(tr.serving[0], tr.url(path)) // advice needs some seconds of measurements
 		u := tr.t.repeat(func(int) usage { return tr.measure(func() { tr.t.get(tr.url(path)) }) })
 		tr.t.report(row{work: fmt.Sprintf("`GET %s`", path), usage: usage{wall: u.wall}}, "%d records", records)
 	}

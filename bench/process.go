@@ -97,10 +97,9 @@ func (p *process) expectRunning() {
 	}
 }
 
-func (p *process) stop(sig os.Signal) usage {
+func (p *process) stop(sig os.Signal) {
 	_ = p.cmd.Process.Signal(sig) // it may have ended
 	<-p.done
-	return p.usage
 }
 
 func (p *process) output() string { return string(must(os.ReadFile(p.stdout))) }

@@ -88,6 +88,11 @@ func (t *trial) scrapy(w web) float64 {
 	python, out := t.python(scrapyRelease)+"python", t.path("scrapy.jsonl")
 	logged := t.watch(w)
 	p := t.start(t.command(python, append([]string{"bench/peers/scrapy_job.py", out}, w.seeds...)...))
+	t.await(func() bool { // its start-up is not part of the time
+		p.expectRunning()
+		_, err := os.Stat(out)
+		return err == nil
+	})
 	stop := time.AfterFunc(30*time.Second, func() { p.stop(os.Interrupt) })
 	defer stop.Stop()
 	p.wait()

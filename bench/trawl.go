@@ -117,6 +117,10 @@ type family struct {
 }
 
 func (tr *trawl) contents(crawl string) family {
-	families := decode[[]family](tr.run("page", "stats", crawl, "--json").output())
-	return families[slices.IndexFunc(families, func(f family) bool { return f.Family == "contents" })]
+	for line := range lines(tr.run("page", "stats", crawl, "--json").stdout) {
+		if f := decode[family](line); f.Family == "contents" {
+			return f
+		}
+	}
+	return family{}
 }
