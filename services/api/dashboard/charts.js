@@ -1,7 +1,7 @@
 // Bars and line charts, in SVG.
 
 import { div, span, svg } from './dom.js';
-import { crawls, done, lags, rates } from './feed.js';
+import { crawls, done, lags, period, rates } from './feed.js';
 import { capital, compact, duration } from './format.js';
 import { aside, card } from './parts.js';
 
@@ -34,9 +34,7 @@ function ceiling(n) {
 
 /** @param {string} title @param {string} unit @param {number} least The lowest top, below which values are noise. @param {Series[]} series */
 function chart(title, unit, least, series) {
-  const { points } = series[0];
-  const end = points.at(-1)?.[0] ?? 0;
-  const seconds = Math.max(30, 30 * Math.round((end - (points[0]?.[0] ?? end)) / 30 + 0.4));
+  const { end, seconds } = period();
   const top = ceiling(Math.max(least, ...series.flatMap((s) => s.points.map(([, value]) => value))));
   const lines = series.map((s) => {
     const xy = s.points.filter(([at]) => at >= end - seconds).map(([at, value]) => [100 - (100 * (end - at)) / seconds, 100 - (100 * value) / top]);

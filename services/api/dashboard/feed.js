@@ -54,6 +54,12 @@ export function speed(s) {
   return growth(first, last, [s.crawl], done);
 }
 
+/** The time that the charts cover, which grows in steps of half a minute. */
+export function period() {
+  const end = readings[readings.length - 1].at;
+  return { end, seconds: 30 * Math.max(1, Math.round((end - readings[0].at) / 30)) };
+}
+
 /** Points of a count's growth, smoothed over a few readings. @param {string[]} names @param {(s: Status) => number} counted @returns {[number, number][]} */
 export const rates = (names, counted) => readings.slice(1).map((r, i) => [r.at, growth(readings[Math.max(0, i - 2)], r, names, counted)]);
 
