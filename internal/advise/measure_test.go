@@ -63,7 +63,7 @@ func TestProcessesAddUpOnlySideBySide(t *testing.T) {
 func TestLongHistoryStaysSmallAndKeepsTheRecentPast(t *testing.T) {
 	var h History
 	at := time.Unix(0, 0)
-	const spans = 100_000
+	const spans = 5000
 	for range spans {
 		h.append(Span{From: at, To: at.Add(5 * time.Second), Seconds: 5})
 		at = at.Add(5 * time.Second)

@@ -74,6 +74,10 @@ func (s *Server) operations(jsonLimit int64) *http.ServeMux {
 			w.Header().Set("Content-Type", rt.media)
 			w.Header().Set("X-Content-Type-Options", "nosniff")
 			if rt.takesJSON() { // an upload is streamed to the store, so its size costs no memory
+				if r.ContentLength > jsonLimit {
+					fail(w, control.Errorf(control.Invalid, "the request is too large: send at most %d MiB", jsonLimit>>20))
+					return
+				}
 				r.Body = http.MaxBytesReader(w, r.Body, jsonLimit)
 			}
 			answer := &response{ResponseWriter: w}

@@ -1,6 +1,8 @@
 package api_test
 
 import (
+	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -127,6 +129,9 @@ func TestBadRequestsSayWhy(t *testing.T) {
 	})
 }
 
-func TestOversizedRequestIsRefused(t *testing.T) {
-	serve(t, wiring.Services{}).expect(t, []exchange{{"POST", "/v1/crawls", strings.Repeat(" ", 64<<20+1), nil, 400, "too large"}})
+func TestOversizedRequestIsRefusedUnread(t *testing.T) {
+	conn := must(new(net.Dialer).DialContext(t.Context(), "tcp", strings.TrimPrefix(serve(t, wiring.Services{}).url, "http://")))(t)
+	defer conn.Close()
+	fmt.Fprintf(conn, "POST /v1/crawls HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", 64<<20+1)
+	holds(t, string(must(io.ReadAll(conn))(t)), "at most 64 MiB")
 }
