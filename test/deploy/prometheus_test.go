@@ -40,12 +40,12 @@ func dashboardQueries(t *testing.T) (queries []string) {
 }
 
 func TestPrometheusAcceptsEverything(t *testing.T) {
-	rules := "groups:\n- name: dashboard\n  rules:\n"
+	rules := []byte("groups:\n- name: dashboard\n  rules:\n")
 	for i, query := range dashboardQueries(t) {
-		rules += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", i, query)
+		rules = fmt.Appendf(rules, "  - {record: panel%d, expr: %q}\n", i, query)
 	}
 	asRules := filepath.Join(t.TempDir(), "dashboard.yml")
-	if err := os.WriteFile(asRules, []byte(rules), 0o600); err != nil {
+	if err := os.WriteFile(asRules, rules, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	for _, args := range [][]string{
@@ -72,15 +72,15 @@ var (
 func checkServed(t *testing.T, metrics string) {
 	t.Helper()
 	for _, query := range append(dashboardQueries(t), strings.Split(read(t, "prometheus/alerts.yml"), "- alert:")...) {
-		var series string
+		var series []string
 		for _, name := range metricName.FindAllString(query, -1) {
 			found := regexp.MustCompile(`(?m)^`+name+`[{ ].*`).FindAllString(metrics, -1)
-			if series += strings.Join(found, "\n"); len(found) == 0 {
+			if series = append(series, found...); len(found) == 0 {
 				t.Errorf("no service serves %s", name)
 			}
 		}
 		want := func(label, value string) {
-			if !slices.Contains(fromPrometheus, label) && !strings.Contains(series, label+`="`+value) {
+			if !slices.Contains(fromPrometheus, label) && !strings.Contains(strings.Join(series, "\n"), label+`="`+value) {
 				t.Errorf("no series has %s=%q, for: %s", label, value, query)
 			}
 		}
