@@ -32,9 +32,10 @@ listen_address: 127.0.0.$node
 rpc_address: 127.0.0.$node
 native_transport_port: $cassandra_port
 storage_port: $((cassandra_port + 1))
+# Every node is a seed, since any other gives up if no seed is running yet.
 seed_provider:
   - class_name: org.apache.cassandra.locator.SimpleSeedProvider
-    parameters: [{seeds: "127.0.0.1:$((cassandra_port + 1))"}]
+    parameters: [{seeds: "$(seq -s, -f "127.0.0.%g:$((cassandra_port + 1))" "$nodes")"}]
 # The default, periodic, answers before it syncs, so a lone node would lose writes in a power cut.
 commitlog_sync: batch
 paxos_variant: v2
