@@ -28,6 +28,13 @@ func Own(t testing.TB, server string, nodes int) Server {
 	return start(t, server, "TRAWL_CLUSTER_SECURE=0", "TRAWL_CLUSTER_NODES="+strconv.Itoa(nodes))
 }
 
+// KafkaRelease starts a broker of another release than the usual one.
+func KafkaRelease(t testing.TB, version string) Server {
+	t.Helper()
+	Kafka(t)
+	return start(t, "kafka", "TRAWL_CLUSTER_SECURE=0", "TRAWL_CLUSTER_KAFKA_VERSION="+version)
+}
+
 // SecuredKafka starts a broker that takes SASL PLAIN, SCRAM-SHA-256 and SCRAM-SHA-512,
 // and stops it when the test ends.
 func SecuredKafka(t testing.TB) Server {

@@ -57,7 +57,7 @@ END
 
 launch_kafka() {
   local home=$state/kafka lib accounts=()
-  lib=$(jars kafka)
+  lib=$(jars kafka "${TRAWL_CLUSTER_KAFKA_VERSION:-}")
   kafka_config "$home" >"$home/server.properties"
   kafka_client_config >"$home/client.properties"
   if ((secure)); then
@@ -82,7 +82,7 @@ run_kafka_tool() {
     topics) class=TopicCommand ;;
     *) usage ;;
   esac
-  lib=$(jars kafka)
+  lib=$(jars kafka "${TRAWL_CLUSTER_KAFKA_VERSION:-}")
   exec java "${kafka_jvm[@]}" -cp "$lib/*" "org.apache.kafka.tools.$class" \
     --bootstrap-server "$(address kafka)" --command-config "$state/kafka/client.properties" "${@:2}"
 }

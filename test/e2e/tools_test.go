@@ -1,10 +1,7 @@
 package e2e
 
 import (
-	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -65,14 +62,15 @@ func TestKafkaAndCassandraTools(t *testing.T) {
 	tr.Must("migrate", "--partitions", "1")
 	tr.Must("apply", tr.Write("priced.yaml", "name: priced\nseeds: ["+s.URL+"/priced]\n"+fast+
 		"records: {item: {fields: {name: {css: h1, index: true}, price: {css: b, type: decimal}}}}\n"))
-	burrowLag := startBurrow(t, tr)
 
 	all := serve()
 	for _, topic := range topics.All { // what cannot be decoded must not block what follows it
 		produce(topic, "\x01 not a message\n")
 	}
 	produce(topics.Seeds, s.URL+"/\n"+`{"url": "`+s.URL+`/priced", "crawl": "priced"}`+"\n")
-	trawltest.Eventually(t, "both seeds", func() bool { return tr.Status("default").State == "finished" && tr.Status("priced").State == "finished" })
+	trawltest.Eventually(t, "both seeds", func() bool {
+		return tr.Status("default").State == "finished" && tr.Status("priced").State == "finished"
+	})
 	contains(t, cqlsh(t, "SELECT page_url, title FROM "+tr.Namespace+".default_page LIMIT 10"), s.URL+"/", "Front page")
 	contains(t, cqlsh(t, "SELECT price + 0.25 AS raised FROM "+tr.Namespace+".priced_item WHERE name = 'Rope'"), "1299.75")
 	contains(t, tr.Must("tail", "dead-letter", "--from-start", "--limit", "5"), "seeds", "url-frontier", "raw-page", "parsed-record")
@@ -89,7 +87,6 @@ func TestKafkaAndCassandraTools(t *testing.T) {
 		if got := kafkaLag(t, tr.Namespace)[role]; got != want {
 			t.Errorf("Kafka's tool shows a lag of %d for %s, and trawl status %d", got, role, want)
 		}
-		trawltest.Eventually(t, "Burrow to agree on "+role, func() bool { return burrowLag(role) == want })
 		serve(role)
 		trawltest.Eventually(t, role+" to drain", func() bool { return tr.Status("default").Lag[role] == 0 })
 	}
@@ -97,51 +94,4 @@ func TestKafkaAndCassandraTools(t *testing.T) {
 		t.Errorf("lag at the end: %v", lag)
 	}
 	sameSet(t, "titles", titles(tr, "default"), "Front page", "Late page")
-}
-
-// startBurrow runs Burrow on the namespace's groups, and returns a function that asks it for one's lag.
-func startBurrow(t *testing.T, tr *trawltest.Trawl) func(role string) int64 {
-	address := closedPort(t)
-	_, port, _ := net.SplitHostPort(address)
-	tr.Write("burrow.toml", fmt.Sprintf(`
-[general]
-pidfile = "burrow.pid"
-[client-profile.p]
-kafka-version = "2.8.0"
-[cluster.c]
-class-name = "kafka"
-client-profile = "p"
-servers = [%[1]q]
-offset-refresh = 1
-[consumer.c]
-class-name = "kafka"
-client-profile = "p"
-cluster = "c"
-servers = [%[1]q]
-group-allowlist = "^%[2]s"
-[evaluator.e]
-class-name = "caching"
-expire-cache = 1
-[httpserver.h]
-address = "127.0.0.1:%[3]s"
-`, clustertest.Kafka(t)[0], tr.Namespace, port))
-	cmd := exec.CommandContext(t.Context(), clustertest.Program(t, "Burrow"), "--config-dir", tr.Dir)
-	cmd.Dir = tr.Dir
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = cmd.Wait() })
-	return func(role string) int64 {
-		req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/v3/kafka/c/consumer/"+tr.Namespace+"."+role+"/lag", nil)
-		resp, err := http.DefaultClient.Do(req)
-		if err != nil {
-			return -1
-		}
-		defer resp.Body.Close()
-		var answer struct{ Status struct{ TotalLag int64 } }
-		if json.NewDecoder(resp.Body).Decode(&answer) != nil || resp.StatusCode != http.StatusOK {
-			return -1
-		}
-		return answer.Status.TotalLag
-	}
 }
