@@ -16,7 +16,6 @@ package fetcher
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"sync/atomic"
@@ -26,7 +25,6 @@ import (
 
 	"trawl/internal/plan"
 	"trawl/internal/stage"
-	"trawl/internal/store"
 	"trawl/internal/web"
 	"trawl/internal/webtable"
 	"trawl/internal/weburl"
@@ -157,7 +155,7 @@ func every(ctx context.Context, d time.Duration, chore func()) {
 
 // warn logs the failure of a chore that will be done again anyway.
 func warn(ctx context.Context, env stage.Env, what string, err error) {
-	if err != nil && ctx.Err() == nil && !errors.Is(err, store.ErrBroken) { // which ends the process, and is told then
+	if err != nil && ctx.Err() == nil {
 		env.Log.Warn("could not "+what, "role", role, "error", err)
 	}
 }
