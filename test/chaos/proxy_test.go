@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -50,7 +51,7 @@ func (p *proxy) relay(client, server net.Conn) {
 		if _, err := io.ReadFull(server, rest); err != nil {
 			return
 		}
-		if frame = p.edit(append(frame, rest...)); frame == nil {
+		if frame = p.edit(slices.Concat(frame, rest)); frame == nil {
 			return
 		}
 		if _, err := (wired{client, p}).Write(frame); err != nil {
