@@ -42,11 +42,11 @@ linters:
           deny:
             - {pkg: github.com/gocql/gocql, desc: only cassandra speaks to Cassandra}
         pebble:
-          files: ["!**/internal/embedded/**", "!$test"]
+          files: ["!**/internal/embedded/**", "!**/internal/stagetest/**", "!$test"]
           deny:
             - {pkg: github.com/cockroachdb/pebble, desc: only internal/embedded opens Pebble}
         cli:
-          files: ["**/internal/**", "**/services/**", "**/topics/**", "**/cassandra/**", "**/schemas/**", "**/records/**", "!**/internal/cli/**", "!$test"]
+          files: ["**/internal/**", "**/services/**", "**/topics/**", "**/cassandra/**", "**/schemas/**", "**/records/**", "!**/internal/cli/**", "!**/examples/**", "!$test"]
           deny:
             - {pkg: trawl/internal/cli, desc: only main imports the command line}
         wiring:
@@ -58,12 +58,12 @@ linters:
           deny:
             - {pkg: trawl/services, desc: only the wiring knows the services}
         stores:
-          files: ["!**/internal/cli/**", "!**/internal/wiring/**", "!$test"]
+          files: ["!**/internal/wiring/**", "!**/internal/stagetest/**", "!$test"]
           deny:
             - {pkg: trawl/cassandra, desc: use the interface in internal/store}
             - {pkg: trawl/internal/embedded, desc: use the interface in internal/store}
         buses:
-          files: ["!**/internal/cli/**", "!**/internal/wiring/**", "!**/records/**", "!$test"]
+          files: ["!**/internal/wiring/**", "!**/internal/stagetest/**", "!**/records/**", "!$test"]
           deny:
             - {pkg: trawl/topics/kafka, desc: use the interface in topics}
             - {pkg: trawl/internal/membus, desc: use the interface in topics}

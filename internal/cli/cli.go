@@ -45,12 +45,13 @@ var version string
 
 // Version returns the release's name, or what the go command recorded.
 func Version() string {
-	if info, ok := debug.ReadBuildInfo(); version == "" && ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
-		return info.Main.Version
-	} else if version == "" {
-		return "dev"
+	if version != "" {
+		return version
 	}
-	return version
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "dev"
 }
 
 // An app is one run of the command line.
@@ -75,13 +76,14 @@ func Main() int {
 		return 0
 	}
 	status, message := exitFailed, err.Error()
-	if exit, ok := errors.AsType[*exitError](err); ok {
+	switch exit, ok := errors.AsType[*exitError](err); {
+	case ok:
 		status = exit.status
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		return exitInterrupted
-	} else if !a.running {
+	case !a.running:
 		status, message = exitUsage, fmt.Sprintf("%s\nSee: %s --help", message, cmd.CommandPath())
-	} else if control.ProblemOf(err) == control.Invalid {
+	case control.ProblemOf(err) == control.Invalid:
 		status = exitUsage
 	}
 	if message != "" {
@@ -107,7 +109,7 @@ func (a *app) root() *cobra.Command {
 			return nil
 		},
 	}
-	a.globals.register(root)
+	a.register(root)
 	for _, group := range []struct {
 		title    string
 		commands []*cobra.Command

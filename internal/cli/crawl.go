@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -58,7 +59,7 @@ func (a *app) crawl() *cobra.Command {
 	f.IntVar(&j.overrides.Connections, "connections", 0, "the most connections to each host")
 	f.StringVar((*string)(&j.overrides.Preset), "preset", "", "extract page, article or product records, with no selectors")
 	f.BoolVar(&j.trial, "trial", false, "use a throwaway store, and print the records unless -o is given")
-	j.workers.register(cmd)
+	j.register(cmd)
 	cmd.MarkFlagsMutuallyExclusive("trial", "no-workers")
 	return cmd
 }
@@ -118,19 +119,21 @@ func (a *app) runJob(cmd *cobra.Command, j job, request control.Application, s *
 		if err != nil {
 			return err
 		}
-		verdict := judge(ctx, client, end)
-		if exit, ok := errors.AsType[*exitError](verdict); verdict != nil && (!ok || exit.status != exitStuck) {
-			return verdict // an empty export must not replace a good one
-		}
-		if j.output.path != "" || j.show {
-			if err := a.runExport(ctx, client, j.output, control.Selection{Crawl: s.Name}); err != nil {
-				return err
-			}
-		} else {
-			a.console.printf("Get the records with: trawl export %s", s.Name)
-		}
-		return verdict
+		return a.conclude(ctx, client, j, end)
 	})
+}
+
+// conclude exports an iteration that has ended, and returns its exit status.
+func (a *app) conclude(ctx context.Context, c *api.Client, j job, end control.Status) error {
+	verdict := judge(ctx, c, end)
+	if exit, ok := errors.AsType[*exitError](verdict); verdict != nil && (!ok || exit.status != exitStuck) {
+		return verdict // an empty export must not replace a good one
+	}
+	if j.output.path == "" && !j.show {
+		a.console.printf("Get the records with: trawl export %s", end.Crawl)
+		return verdict
+	}
+	return cmp.Or(a.runExport(ctx, c, j.output, control.Selection{Crawl: end.Crawl}), verdict)
 }
 
 // checkNeeds fails if this process lacks something that the spec needs.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 	"time"
 
 	"trawl/internal/diff"
@@ -90,8 +91,8 @@ func (c *Control) Rows(ctx context.Context, q RowQuery) iter.Seq2[json.RawMessag
 			return err
 		}
 		encoder, count := rowjson.New(schemas[0], false), 0
-		for i := len(numbers) - 1; i >= 0; i-- {
-			for row, err := range c.Store.Rows(ctx, crawl.CrawlRef, schemas[0], numbers[i]) {
+		for _, n := range slices.Backward(numbers) {
+			for row, err := range c.Store.Rows(ctx, crawl.CrawlRef, schemas[0], n) {
 				if count++; err != nil || !yield(encoder.Append(nil, row)) || count == q.Limit {
 					return err
 				}

@@ -49,13 +49,9 @@ var states = []store.State{store.Queued, store.Crawled, store.Processed, store.S
 // URLs yields records, in no order within an iteration.
 func (c *Control) URLs(ctx context.Context, q URLQuery) iter.Seq2[URLRecord, error] {
 	return stream(func(yield func(URLRecord) bool) error {
-		want := store.Absent
-		if q.State != "" {
-			i := slices.IndexFunc(states, func(s store.State) bool { return strings.EqualFold(s.String(), q.State) })
-			if i < 0 {
-				return Errorf(Invalid, "there is no state %q; use one of %v", q.State, states)
-			}
-			want = states[i]
+		want, err := stateNamed(q.State)
+		if err != nil {
+			return err
 		}
 		crawl, numbers, err := c.selected(ctx, q.Selection)
 		if err != nil {
@@ -63,22 +59,36 @@ func (c *Control) URLs(ctx context.Context, q URLQuery) iter.Seq2[URLRecord, err
 		}
 		count := 0
 		for _, n := range numbers {
-			run := store.Run{Crawl: crawl.ID, Iteration: n}
-			if tally, err := c.Store.Tally(ctx, run); err != nil {
-				return err
-			} else if want != store.Absent && tally.In(want) == 0 {
-				continue
-			}
-			for r, err := range c.Store.Scan(ctx, run, want.Open()) {
-				if err != nil {
+			for r, err := range c.inState(ctx, store.Run{Crawl: crawl.ID, Iteration: n}, want) {
+				if count++; err != nil || !yield(describe(n, r)) || count == q.Limit {
 					return err
 				}
-				if want != store.Absent && r.State != want {
-					continue
-				}
-				if count++; !yield(describe(n, r)) || count == q.Limit {
-					return nil
-				}
+			}
+		}
+		return nil
+	})
+}
+
+// stateNamed returns Absent for no name.
+func stateNamed(name string) (store.State, error) {
+	if i := slices.IndexFunc(states, func(s store.State) bool { return strings.EqualFold(s.String(), name) }); i >= 0 {
+		return states[i], nil
+	}
+	if name != "" {
+		return 0, Errorf(Invalid, "there is no state %q; use one of %v", name, states)
+	}
+	return store.Absent, nil
+}
+
+// inState yields a run's records in one state, or all of them for Absent. It scans nothing for a state that has none.
+func (c *Control) inState(ctx context.Context, run store.Run, want store.State) iter.Seq2[store.Record, error] {
+	return stream(func(yield func(store.Record) bool) error {
+		if tally, err := c.Store.Tally(ctx, run); err != nil || want != store.Absent && tally.In(want) == 0 {
+			return err
+		}
+		for r, err := range c.Store.Scan(ctx, run, want.Open()) {
+			if err != nil || (want == store.Absent || r.State == want) && !yield(r) {
+				return err
 			}
 		}
 		return nil

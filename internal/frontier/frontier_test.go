@@ -34,6 +34,19 @@ func TestOnlyNewURLsAreIssued(t *testing.T) {
 	})
 }
 
+// distances returns how far from page 0 each page within the limit is.
+func distances(edges [][]int, limit int) map[int]int {
+	want := map[int]int{0: 0}
+	for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
+		for _, to := range edges[queue[0]] {
+			if _, seen := want[to]; !seen && want[queue[0]] < limit {
+				want[to], queue = want[queue[0]]+1, append(queue, to)
+			}
+		}
+	}
+	return want
+}
+
 // Whatever the order in which a random graph's pages are parsed, each ends at its shortest distance.
 func TestDepthDoesNotDependOnOrder(t *testing.T) {
 	const pages, limit = 30, 4
@@ -43,14 +56,7 @@ func TestDepthDoesNotDependOnOrder(t *testing.T) {
 		for i := range edges {
 			edges[i] = []int{random.IntN(pages), random.IntN(pages), random.IntN(pages)}
 		}
-		want := map[int]int{0: 0}
-		for queue := []int{0}; len(queue) > 0; queue = queue[1:] {
-			for _, to := range edges[queue[0]] {
-				if _, seen := want[to]; !seen && want[queue[0]] < limit {
-					want[to], queue = want[queue[0]]+1, append(queue, to)
-				}
-			}
-		}
+		want := distances(edges, limit)
 		stagetest.In(t, fmt.Sprintf("scope: {depth: %d}", limit), func(w *stagetest.World) {
 			path, fetches := func(n int) string { return fmt.Sprint("/", n) }, 0
 			w.Check(w.Frontier.Admit(t.Context(), w.Plan(), link(path(0), 0)))

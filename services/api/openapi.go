@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"path"
 	"reflect"
@@ -121,9 +122,7 @@ func (d *document) schema(t reflect.Type) *jsonschema.Schema {
 		return nil
 	}
 	s := (&jsonschema.Reflector{Anonymous: true, AllowAdditionalProperties: true, Namer: schemaName}).ReflectFromType(t)
-	for name, definition := range s.Definitions {
-		d.Components.Schemas[name] = definition
-	}
+	maps.Copy(d.Components.Schemas, s.Definitions)
 	s.Version, s.Definitions = "", nil
 	return s
 }

@@ -84,7 +84,7 @@ func (s *Sweeper) deliverGroup(ctx context.Context, c store.Crawl, places []spec
 		if !slices.Contains(n.SentTo, logPlace) {
 			kind, _, _ := strings.Cut(n.Key, "/")
 			s.Log.Info(n.Text, "crawl", c.Name, "notice", kind)
-			group[i].SentTo = append(n.SentTo, logPlace)
+			group[i].SentTo = append(group[i].SentTo, logPlace)
 		}
 	}
 	for _, to := range places {

@@ -66,12 +66,12 @@ func everyURLHasAFate(t *testing.T, tr *trawltest.Trawl) {
 func sitemapsFeedsAndLists(t *testing.T, tr *trawltest.Trawl) {
 	s := newSite(t)
 	feed := func(paths ...string) {
-		items := ""
+		var items strings.Builder
 		for _, path := range paths {
-			items += "<item><link>" + s.URL + path + "</link></item>"
+			fmt.Fprintf(&items, "<item><link>%s%s</link></item>", s.URL, path)
 			s.page(path, path)
 		}
-		s.file("/rss", "application/rss+xml", `<rss version="2.0"><channel>`+items+"</channel></rss>")
+		s.file("/rss", "application/rss+xml", `<rss version="2.0"><channel>`+items.String()+"</channel></rss>")
 	}
 	feed("/first")
 	s.page("/listed", "/listed")

@@ -66,12 +66,13 @@ func (s *site) file(path, contentType, body string) {
 
 // page serves HTML with a title and links, and returns it.
 func (s *site) page(path, title string, links ...string) string {
-	body := `<!doctype html><html lang="en"><title>` + title + "</title>"
+	var body strings.Builder
+	fmt.Fprintf(&body, `<!doctype html><html lang="en"><title>%s</title>`, title)
 	for _, link := range links {
-		body += `<a href="` + link + `">to ` + link + "</a>"
+		fmt.Fprintf(&body, `<a href="%s">to %[1]s</a>`, link)
 	}
-	s.file(path, "text/html", body)
-	return body
+	s.file(path, "text/html", body.String())
+	return body.String()
 }
 
 // numbered serves a front page that links to n others, and returns all their titles.

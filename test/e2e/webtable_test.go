@@ -60,11 +60,11 @@ func historyAndDiff(t *testing.T, tr *trawltest.Trawl) {
 	contains(t, tr.Must("page", "get", "history", s.URL+"/", "--json"), `"language":"en"`)
 	contains(t, tr.Must("page", "anchors", "history", "https://elsewhere.example/"), s.URL+"/", "to https://elsewhere.example/")
 	contains(t, tr.Must("page", "stats", "history"), "contents", "anchor", "language")
-	scanned := ""
+	var scanned []string
 	for _, v := range trawltest.JSON[control.Version](tr, "page", "scan", "history", s.URL+"/p/", "--json") {
-		scanned += strings.TrimPrefix(v.URL, s.URL)
+		scanned = append(scanned, strings.TrimPrefix(v.URL, s.URL+"/p/"))
 	}
-	if scanned != "/p/1/p/2/p/3/p/4/p/5/p/6" {
+	if strings.Join(scanned, " ") != "1 2 3 4 5 6" {
 		t.Errorf("scan gave %s", scanned)
 	}
 
