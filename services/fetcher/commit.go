@@ -58,6 +58,11 @@ const (
 	maxBatch        = 512
 	maxWaitingBytes = 16 << 20
 
+	// A batch costs syncs or Paxos rounds here and in every later stage, whatever its size. So while pages keep
+	// coming, the committer rests for a multiple of its last write, which suits a fast store and a slow one alike.
+	restFactor = 4
+	maxRest    = 100 * time.Millisecond
+
 	// rememberBuried outlasts the time that the sweeper takes to read a dead letter.
 	rememberBuried = 1 << 14
 
@@ -106,14 +111,20 @@ func (c *committer) add(ctx context.Context, o *outcome) {
 
 // run commits until outcomes is closed. Running ends when the fetcher is told to stop, and ctx a little later.
 func (c *committer) run(ctx, running context.Context) {
+	var rested time.Time
 	for first := range c.outcomes {
+		if len(c.outcomes) < maxBatch/2 && time.Now().Before(rested) {
+			stage.Sleep(running, time.Until(rested))
+		}
 		batches := map[store.Run][]*outcome{first.run: {first}}
 		for range len(c.outcomes) {
 			o := <-c.outcomes
 			batches[o.run] = append(batches[o.run], o)
 		}
 		for _, batch := range batches {
+			start := time.Now()
 			err := c.commit(ctx, running, batch)
+			rested = time.Now().Add(min(restFactor*time.Since(start), maxRest))
 			for _, o := range batch {
 				c.room.Release(o.weight())
 				o.done(err == nil)

@@ -18,7 +18,7 @@ const (
 
 	saveInterval = time.Second // a cursor that lags costs only reads
 	shortestNap  = 5 * time.Millisecond
-	napPerRead   = 50 * time.Microsecond // holds a sequence to 20,000 reads a second
+	napPerRead   = 100 * time.Microsecond // holds a sequence to 10,000 reads a second
 )
 
 // A walker decides which ids of a sequence to ask for. The records hold its state: it can start again from any
