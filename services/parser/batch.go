@@ -61,16 +61,28 @@ func stuck(format string, args ...any) error {
 	return &verdict{store.Stuck, fmt.Sprintf(format, args...)}
 }
 
-// parse adds one page's links and result to the batch.
-func (b *batch) parse(ctx context.Context, j job) error {
-	result := schemas.ParsedRecord{
+// A result is what a page gave, with the cells that still wait for a story id.
+type result struct {
+	schemas.ParsedRecord
+	stories []extract.Story
+}
+
+// parse adds one page's links and result to the batch. It holds so many turns while it computes, and none while it waits.
+func (b *batch) parse(ctx context.Context, j job, turns int64) error {
+	result := result{ParsedRecord: schemas.ParsedRecord{
 		Ref: schemas.RefTo(b.plan.Run, j.Record), Crawl: b.plan.Crawl.Name, Revision: b.plan.Crawl.Revision,
 		FetchedAt: j.Fetched, Outcome: store.Processed,
+	}}
+	p, err := b.load(ctx, j)
+	if err == nil {
+		err = b.guarded(ctx, p, turns, &result)
 	}
-	err := b.guarded(ctx, j, &result)
 	if v, ok := errors.AsType[*verdict](err); ok {
 		result.Outcome, result.Reason = v.state, v.reason
 	} else if err != nil {
+		return err
+	}
+	if err := b.assignStories(ctx, result); err != nil {
 		return err
 	}
 	messages, err := result.Messages()
@@ -90,15 +102,19 @@ func (b *batch) parse(ctx context.Context, j job) error {
 }
 
 // guarded lets a page that trips a bug cost only itself.
-func (b *batch) guarded(ctx context.Context, j job, result *schemas.ParsedRecord) (err error) {
+func (b *batch) guarded(ctx context.Context, p page, turns int64, result *result) (err error) {
+	if err := b.turns.Acquire(ctx, turns); err != nil {
+		return err
+	}
+	defer b.turns.Release(turns)
 	defer b.Parsing.Since(time.Now(), 1)
 	defer func() {
 		if cause := recover(); cause != nil {
-			b.Log.Error("the parser crashed on a page", "url", j.URL, "panic", cause, "stack", string(debug.Stack()))
+			b.Log.Error("the parser crashed on a page", "url", p.URL, "panic", cause, "stack", string(debug.Stack()))
 			err = stuck("the parser crashed on this page: %v", cause)
 		}
 	}()
-	return b.read(ctx, j, result)
+	return b.read(ctx, p, result)
 }
 
 func (b *batch) annotate(a webtable.Annotation) {

@@ -10,11 +10,9 @@ import (
 	"trawl/internal/coding"
 	"trawl/internal/extract"
 	"trawl/internal/store"
-	"trawl/internal/story"
 	"trawl/internal/table"
 	"trawl/internal/webtable"
 	"trawl/internal/weburl"
-	"trawl/schemas"
 )
 
 // sniffSize is the largest body that is read although its type does not say HTML, XML or JSON.
@@ -26,24 +24,25 @@ type page struct {
 	url    weburl.URL
 	status int
 	header http.Header
-	stored webtable.Version // zero if the message brought the page along
+	body   []byte // if it was small enough to read ahead
+}
+
+// load returns a job's page, from its message or else from the store.
+func (b *batch) load(ctx context.Context, j job) (p page, err error) {
+	p = page{job: j, url: weburl.Stored(j.URL), status: j.stored.Status, header: j.stored.Header}
+	switch {
+	case j.inline != nil:
+		p.status, p.header = j.inline.Status, j.inline.Header
+	case j.stored.IsZero():
+		err = stuck("its stored page is gone")
+	case p.status/100 == 2 && j.stored.Rendered.IsZero() && j.stored.Body.Size <= webtable.ChunkSize:
+		p.body, err = b.raw(ctx, p)
+	}
+	return p, err
 }
 
 // read does what the page's kind and status call for.
-func (b *batch) read(ctx context.Context, j job, result *schemas.ParsedRecord) error {
-	p := page{job: j, url: weburl.Stored(j.URL)}
-	if j.inline != nil && b.plan.Spec.Render == nil {
-		p.status, p.header = j.inline.Status, j.inline.Header
-	} else {
-		versions, err := b.Pages.Named(ctx, b.plan.Crawl.CrawlRef, []store.Record{j.Record})
-		if err != nil {
-			return err
-		}
-		if versions[0].IsZero() {
-			return stuck("its stored page is gone")
-		}
-		p.stored, p.status, p.header = versions[0], versions[0].Status, versions[0].Header
-	}
+func (b *batch) read(ctx context.Context, p page, result *result) error {
 	switch {
 	case p.status/100 == 3:
 		return b.redirect(p)
@@ -65,7 +64,10 @@ func isDocument(contentType string) bool {
 // raw returns the body as it was received.
 func (b *batch) raw(ctx context.Context, p page) (body []byte, err error) {
 	limit := b.plan.Spec.Request.MaxBody
-	if p.stored.IsZero() {
+	if p.body != nil {
+		return p.body, nil
+	}
+	if p.inline != nil {
 		if body, err = webtable.Decompress(p.inline.Body, limit); err != nil {
 			return nil, stuck("the message's copy of the page is damaged: %v", err)
 		}
@@ -110,7 +112,7 @@ func (b *batch) content(ctx context.Context, p page) (doc extract.Page, stored [
 	return doc, stored, nil
 }
 
-func (b *batch) document(ctx context.Context, p page, result *schemas.ParsedRecord) error {
+func (b *batch) document(ctx context.Context, p page, result *result) error {
 	doc, stored, err := b.content(ctx, p)
 	if err != nil {
 		return err
@@ -120,17 +122,8 @@ func (b *batch) document(ctx context.Context, p page, result *schemas.ParsedReco
 	if err != nil {
 		return stuck("%v", err)
 	}
-	for _, s := range got.Stories {
-		id, err := story.Assign(ctx, storyIndex{b.Store, b.plan.Run.Crawl}, s.Signature)
-		if err != nil {
-			return err
-		}
-		if id != "" {
-			got.Tables[s.Table].Values[s.Row][s.Column] = table.String(id)
-		}
-	}
 	b.follow(p, got)
-	result.Tables, result.Drift, result.Cursor = got.Tables, got.Drift, got.Cursor
+	result.Tables, result.Drift, result.Cursor, result.stories = got.Tables, got.Drift, got.Cursor, got.Stories
 	if got.NoIndex {
 		result.Reason = "the page says noindex, so it gives no rows"
 	}

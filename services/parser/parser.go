@@ -3,7 +3,6 @@ package parser
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"trawl/internal/extract"
 	"trawl/internal/frontier"
 	"trawl/internal/plan"
+	"trawl/internal/spec"
 	"trawl/internal/stage"
 	"trawl/internal/store"
 	"trawl/internal/webtable"
@@ -67,6 +67,7 @@ func (p *Parser) Run(ctx context.Context) error {
 type job struct {
 	store.Record
 	inline *schemas.Inline
+	stored webtable.Version // if the message did not bring the page along
 }
 
 func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPage) error {
@@ -75,18 +76,22 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 	if err != nil {
 		return err
 	}
-	var usual, inherited, suspects []job
+	jobs := make([]job, 0, len(records))
 	for i, r := range records {
-		n := slices.IndexFunc(groups[i], func(m schemas.RawPage) bool { return r.At(store.Crawled, m.Generation) })
-		if n < 0 {
-			continue
+		if n := slices.IndexFunc(groups[i], func(m schemas.RawPage) bool { return r.At(store.Crawled, m.Generation) }); n >= 0 {
+			jobs = append(jobs, job{Record: r, inline: groups[i][n].Inline})
 		}
-		j := job{r, groups[i][n].Inline}
-		if r.Strikes >= store.SuspectStrikes {
+	}
+	if err := p.findVersions(ctx, pl, jobs); err != nil {
+		return err
+	}
+	var usual, inherited, suspects []job
+	for _, j := range jobs {
+		if j.Strikes >= store.SuspectStrikes {
 			suspects = append(suspects, j)
 			continue
 		}
-		if usual = append(usual, j); r.Updated.Before(p.started) {
+		if usual = append(usual, j); j.Updated.Before(p.started) {
 			inherited = append(inherited, j)
 		}
 	}
@@ -105,59 +110,23 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 	return nil
 }
 
-// guiltyStrikes is the count at which a page has been alone with four parsers that died.
-const guiltyStrikes = store.SuspectStrikes + 4
-
-// parseAlone counts the attempt before making it, with nothing else in hand, so that only a guilty page ends as STUCK.
-func (p *Parser) parseAlone(ctx context.Context, pl *plan.Plan, j job) error {
-	if j.Strikes >= guiltyStrikes {
-		return p.Bury(ctx, schemas.DeadLetter{
-			Ref: schemas.RefTo(pl.Run, j.Record), State: store.Crawled, Attempt: j.Attempts,
-			Reason: "the parser died each time that it tried this page", Permanent: true,
-		})
+// findVersions looks up, in one read, the pages that their messages did not bring along.
+func (p *Parser) findVersions(ctx context.Context, pl *plan.Plan, jobs []job) error {
+	var lacking []*job
+	var records []store.Record
+	for i := range jobs {
+		if jobs[i].inline == nil {
+			lacking, records = append(lacking, &jobs[i]), append(records, jobs[i].Record)
+		}
 	}
-	b, err := p.newBatch(pl)
-	if err != nil {
-		return err
-	}
-	if err := p.turns.Acquire(ctx, int64(p.Workers)); err != nil {
-		return err
-	}
-	defer p.turns.Release(int64(p.Workers))
-	if err := p.strike(ctx, pl, []job{j}, oneMore); err != nil {
-		return err
-	}
-	// The page is cleared before its result is stored, since a death during that wait is not its doing.
-	err = b.parse(ctx, j)
-	if err := errors.Join(err, p.strike(ctx, pl, []job{j}, cleared)); err != nil {
-		return err
-	}
-	return b.flush(ctx, 0)
-}
-
-func oneMore(strikes int) int { return strikes + 1 }
-func cleared(int) int         { return 0 }
-
-// strike sets each job's strikes from those it came with. It tries until that is done, since a write that applied
-// and reported an error would otherwise pass for a death.
-func (p *Parser) strike(ctx context.Context, pl *plan.Plan, jobs []job, to func(strikes int) int) error {
-	if len(jobs) == 0 {
+	if len(lacking) == 0 {
 		return nil
 	}
-	ids := make([]store.ID, len(jobs))
-	for i, j := range jobs {
-		ids[i] = j.ID
+	versions, err := p.Pages.Named(ctx, pl.Crawl.CrawlRef, records)
+	for i, v := range versions {
+		lacking[i].stored = v
 	}
-	return p.Retry(ctx, topics.RawPage.Group(), func() error {
-		_, err := p.Store.Change(ctx, pl.Run, ids, func(i int, r *store.Record) bool {
-			if !r.At(store.Crawled, jobs[i].Generation) {
-				return false
-			}
-			r.Strikes = to(jobs[i].Strikes)
-			return true
-		})
-		return err
-	})
+	return err
 }
 
 // parseAll parses jobs on all workers.
@@ -171,15 +140,10 @@ func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job) error 
 	}
 	var next atomic.Int64
 	g, gctx := errgroup.WithContext(ctx)
-	for range min(p.Workers, len(jobs)) {
+	for range min(p.Workers*overlap(pl, jobs), len(jobs)) {
 		g.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				if err := p.turns.Acquire(gctx, 1); err != nil {
-					return err
-				}
-				err := b.parse(gctx, jobs[i])
-				p.turns.Release(1)
-				if err != nil {
+				if err := b.parse(gctx, jobs[i], 1); err != nil {
 					return fmt.Errorf("parse %s: %w", jobs[i].URL, err)
 				}
 			}
@@ -191,4 +155,13 @@ func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job) error 
 	}
 	defer p.Storing.Since(time.Now(), len(jobs))
 	return b.flush(ctx, 0)
+}
+
+// overlap returns how many pages each worker has in hand: several where a page waits for the store, to read it or to name its story.
+func overlap(pl *plan.Plan, jobs []job) int {
+	if slices.ContainsFunc(jobs, func(j job) bool { return j.inline == nil }) ||
+		slices.ContainsFunc(pl.Spec.Records, func(r spec.Record) bool { return r.Preset == spec.PresetArticle }) {
+		return 8
+	}
+	return 1
 }

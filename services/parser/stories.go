@@ -7,7 +7,23 @@ import (
 	"github.com/google/uuid"
 
 	"trawl/internal/store"
+	"trawl/internal/story"
+	"trawl/internal/table"
 )
+
+// assignStories fills in a result's story ids.
+func (b *batch) assignStories(ctx context.Context, r result) error {
+	for _, s := range r.stories {
+		id, err := story.Assign(ctx, storyIndex{b.Store, b.plan.Run.Crawl}, s.Signature)
+		if err != nil {
+			return err
+		}
+		if id != "" {
+			r.Tables[s.Table].Values[s.Row][s.Column] = table.String(id)
+		}
+	}
+	return nil
+}
 
 // A storyIndex keeps a crawl's story keys as documents, each in a set of its own so that parsers never contend.
 type storyIndex struct {
