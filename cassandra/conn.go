@@ -129,11 +129,35 @@ func (c *conn) exec(ctx context.Context, st statement) error {
 	return c.try(ctx, func() error { return c.query(ctx, st).Exec() })
 }
 
+// Beyond these, a node's default settings warn of a batch that spans partitions.
+const (
+	maxSharers     = 10
+	maxSharedBytes = 5 << 10
+)
+
+// weigh returns at least the size that the server finds in these statements.
+func weigh(statements []statement) (size int) {
+	const perValue = 32
+	for _, st := range statements {
+		size += st.size + perValue*len(st.args)
+	}
+	return size
+}
+
 // write runs statements that are grouped by partition key. The server makes one mutation, and so one
 // atomic write and one sync, of a batch whose statements share a key, even across tables.
 func write[K comparable](ctx context.Context, c *conn, partitions map[K][]statement) error {
 	var batches [][]statement
+	var shared []statement // small partitions ride together, since a request costs the server more than a small write
+	sharers, sharedSize := 0, 0
 	for _, statements := range partitions {
+		if size := weigh(statements); size <= maxSharedBytes {
+			if sharers == maxSharers || sharedSize+size > maxSharedBytes {
+				batches, shared, sharers, sharedSize = append(batches, shared), nil, 0, 0
+			}
+			shared, sharers, sharedSize = append(shared, statements...), sharers+1, sharedSize+size
+			continue
+		}
 		start, size := 0, 0
 		for i, st := range statements {
 			if i > start && (size+st.size > maxBatchBytes || i-start == maxBatchRows) {
@@ -142,6 +166,9 @@ func write[K comparable](ctx context.Context, c *conn, partitions map[K][]statem
 			size += st.size
 		}
 		batches = append(batches, statements[start:])
+	}
+	if shared != nil {
+		batches = append(batches, shared)
 	}
 	return each(ctx, batches, func(ctx context.Context, batch []statement) error {
 		if len(batch) == 1 {

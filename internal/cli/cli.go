@@ -70,6 +70,9 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once, which loses nothing either
 
+	if os.Getenv("GOGC") == "" {
+		go paceCollector(ctx)
+	}
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, console: newConsole(os.Stderr)}
 	cmd, err := a.root().ExecuteContextC(ctx)
 	if err == nil {

@@ -44,6 +44,9 @@ memtable_allocation_type: offheap_objects
 memtable_offheap_space: 1024MiB
 row_cache_size: 32MiB
 concurrent_compactors: 1
+# Idle threads spin, so more of them than a few cores can use only cost time.
+concurrent_reads: 4
+native_transport_max_threads: 32
 # The servers share their cores with builds and tests, and may wait long for a turn.
 read_request_timeout: 20s
 range_request_timeout: 20s

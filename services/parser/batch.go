@@ -26,6 +26,7 @@ type batch struct {
 	plan      *plan.Plan
 	extractor *extract.Extractor
 	links     *frontier.Batch
+	alone     bool // its caller holds every turn
 
 	mu          sync.Mutex
 	annotations []webtable.Annotation
@@ -67,15 +68,15 @@ type result struct {
 	stories []extract.Story
 }
 
-// parse adds one page's links and result to the batch. It holds so many turns while it computes, and none while it waits.
-func (b *batch) parse(ctx context.Context, j job, turns int64) error {
+// parse adds one page's links and result to the batch. It holds a turn while it computes, and not while it waits.
+func (b *batch) parse(ctx context.Context, j job) error {
 	result := result{ParsedRecord: schemas.ParsedRecord{
 		Ref: schemas.RefTo(b.plan.Run, j.Record), Crawl: b.plan.Crawl.Name, Revision: b.plan.Crawl.Revision,
 		FetchedAt: j.Fetched, Outcome: store.Processed,
 	}}
 	p, err := b.load(ctx, j)
 	if err == nil {
-		err = b.guarded(ctx, p, turns, &result)
+		err = b.guarded(ctx, p, &result)
 	}
 	if v, ok := errors.AsType[*verdict](err); ok {
 		result.Outcome, result.Reason = v.state, v.reason
@@ -102,11 +103,13 @@ func (b *batch) parse(ctx context.Context, j job, turns int64) error {
 }
 
 // guarded lets a page that trips a bug cost only itself.
-func (b *batch) guarded(ctx context.Context, p page, turns int64, result *result) (err error) {
-	if err := b.turns.Acquire(ctx, turns); err != nil {
-		return err
+func (b *batch) guarded(ctx context.Context, p page, result *result) (err error) {
+	if !b.alone {
+		if err := b.turns.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer b.turns.Release(1)
 	}
-	defer b.turns.Release(turns)
 	defer b.Parsing.Since(time.Now(), 1)
 	defer func() {
 		if cause := recover(); cause != nil {

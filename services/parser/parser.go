@@ -143,7 +143,7 @@ func (p *Parser) parseAll(ctx context.Context, pl *plan.Plan, jobs []job) error 
 	for range min(p.Workers*overlap(pl, jobs), len(jobs)) {
 		g.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(jobs)); i = next.Add(1) - 1 {
-				if err := b.parse(gctx, jobs[i], 1); err != nil {
+				if err := b.parse(gctx, jobs[i]); err != nil {
 					return fmt.Errorf("parse %s: %w", jobs[i].URL, err)
 				}
 			}

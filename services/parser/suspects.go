@@ -29,11 +29,12 @@ func (p *Parser) parseAlone(ctx context.Context, pl *plan.Plan, j job) error {
 		return err
 	}
 	defer p.turns.Release(int64(p.Workers))
+	b.alone = true
 	if err := p.strike(ctx, pl, []job{j}, oneMore); err != nil {
 		return err
 	}
 	// The page is cleared before its result is stored, since a death during that wait is not its doing.
-	err = b.parse(ctx, j, 0)
+	err = b.parse(ctx, j)
 	if err := errors.Join(err, p.strike(ctx, pl, []job{j}, cleared)); err != nil {
 		return err
 	}

@@ -40,12 +40,15 @@ type member struct {
 	session atomic.Pointer[session]
 }
 
+// byKey is made once, as that seeds a random generator. It keeps no state for records that have a key.
+var byKey = partitioner.ForTopic("")
+
 func (m *member) Owns(key string) bool {
 	s := m.session.Load()
 	if s == nil || s.layout.outdated() {
 		return false
 	}
-	partition := partitioner.ForTopic("").Partition(&kgo.Record{Key: []byte(key)}, s.layout.partitions)
+	partition := byKey.Partition(&kgo.Record{Key: []byte(key)}, s.layout.partitions)
 	return s.progress.owns(int32(partition))
 }
 
