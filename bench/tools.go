@@ -22,11 +22,11 @@ const (
 
 func cacheDir(name string) string { return filepath.Join(must(os.UserCacheDir()), "trawl", name) }
 
-// build returns the program of a Go package, which it builds once in a session.
+// build returns the program of a Go package, which it builds once in a session, without cgo as a release is.
 func (t *trial) build(module, pkg string) string {
 	if t.built[pkg] == "" {
 		program := filepath.Join(tempDir(&t.undo), "program")
-		t.output("go", "build", "-C", module, "-buildvcs=false", "-o", program, pkg)
+		t.output("env", "CGO_ENABLED=0", "go", "build", "-C", module, "-buildvcs=false", "-o", program, pkg)
 		t.built[pkg] = program
 	}
 	return t.built[pkg]

@@ -24,6 +24,7 @@ const (
 	slowCrawl  = 100 // pages a second, whose trees take under a tenth of a core
 	smallPage  = 4 << 10
 	sampleRate = 64
+	hugePage   = 512 << 10 // its tree would take twenty times that, and set the crawl's peak of memory
 )
 
 // isSlow reports whether a spec's politeness keeps its own hosts to a slow crawl.
@@ -35,7 +36,7 @@ func isSlow(s *spec.Spec) bool {
 func (x *extraction) isSampled() bool {
 	hash := fnv.New32a()
 	hash.Write([]byte(x.URL.String()))
-	return x.isSlow || len(x.text) <= smallPage || hash.Sum32()>>8%sampleRate == 0
+	return x.isSlow || len(x.text) <= smallPage || len(x.text) <= hugePage && hash.Sum32()>>8%sampleRate == 0
 }
 
 // newElements reports the labelled values that stand beside those that fields read.
