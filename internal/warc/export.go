@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
 
 	"trawl/internal/store"
 	"trawl/internal/webtable"
@@ -41,7 +42,7 @@ const (
 
 	// maxOriginals bounds an export's memory to about 50 MB. Past it, an unchanged page is written in full again.
 	maxOriginals = 1 << 20
-	batchSize    = 128
+	batchSize    = 32 // pages that are opened at once, each holding a chunk
 )
 
 // Export writes the stored pages of some iterations as WARC 1.1. A body that the file already holds for the same
@@ -91,36 +92,56 @@ func (e *exporter) writePages(ctx context.Context, records []store.Record) error
 	if err != nil {
 		return err
 	}
+	bodies := make([]io.Reader, len(versions)) // nil for a revisit, and for a body that is gone
+	var opening errgroup.Group
 	for i, v := range versions {
-		if v.IsZero() {
-			e.totals.Collected++
-		} else if err := e.writePage(ctx, records[i].URL, v); err != nil {
+		if _, revisit := e.originals[originalKey(records[i].URL, v)]; revisit || v.IsZero() {
+			continue
+		}
+		opening.Go(func() error {
+			body, err := e.pages.Open(ctx, e.crawl, v.Body)
+			if err == nil {
+				bodies[i] = body
+			} else if !errors.Is(err, webtable.ErrCollected) {
+				return fmt.Errorf("%s: %w", records[i].URL, err)
+			}
+			return nil
+		})
+	}
+	if err := opening.Wait(); err != nil {
+		return err
+	}
+	for i, v := range versions {
+		if err := e.writePage(ctx, records[i].URL, v, bodies[i]); err != nil {
 			return fmt.Errorf("%s: %w", records[i].URL, err)
 		}
 	}
 	return nil
 }
 
-func (e *exporter) writePage(ctx context.Context, url string, v webtable.Version) (err error) {
+func originalKey(url string, v webtable.Version) [16]byte {
+	sum := sha256.Sum256(append(v.Body.Hash[:], url...))
+	return [16]byte(sum[:])
+}
+
+func (e *exporter) writePage(ctx context.Context, url string, v webtable.Version, body io.Reader) error {
 	r := record{
 		kind: "response", id: uuid.New(), date: v.Time, contentType: httpResponse, head: httpHead(v),
 		fields: []string{"WARC-Target-URI: " + url, fmt.Sprintf("WARC-Payload-Digest: sha256:%x", v.Body.Hash)},
 	}
-	sum := sha256.Sum256(append(v.Body.Hash[:], url...))
-	if original, ok := e.originals[[16]byte(sum[:])]; ok {
+	key := originalKey(url, v)
+	switch original, revisit := e.originals[key]; {
+	case revisit:
 		r.kind = "revisit"
 		r.fields = append(r.fields, "WARC-Profile: "+identicalPayload, "WARC-Refers-To-Target-URI: "+url, "WARC-Refers-To-Date: "+date(time.UnixMilli(original)))
 		e.totals.Revisits++
-	} else {
-		if r.body, err = e.pages.Open(ctx, e.crawl, v.Body); errors.Is(err, webtable.ErrCollected) {
-			e.totals.Collected++
-			return nil
-		} else if err != nil {
-			return err
-		}
-		r.bodySize = v.Body.Size
+	case body == nil:
+		e.totals.Collected++
+		return nil
+	default:
+		r.body, r.bodySize = body, v.Body.Size
 		if e.remember && len(e.originals) < maxOriginals {
-			e.originals[[16]byte(sum[:])] = v.Time.UnixMilli()
+			e.originals[key] = v.Time.UnixMilli()
 		}
 		e.totals.Responses++
 	}

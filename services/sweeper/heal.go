@@ -24,6 +24,11 @@ const (
 	grace = 2 * time.Second
 	// healRest is the least time between two searches for lost work.
 	healRest = time.Second
+	// trustLanes is how long a run goes unsearched while its lanes hold as many URLs as it has queued.
+	// Only a doubled URL can then hide a lost one.
+	trustLanes = 10 * time.Minute
+	// longBacklog is the number of queued records from which a search costs more than adding up the lanes.
+	longBacklog = 10_000
 )
 
 var reissued = promauto.NewCounterVec(prometheus.CounterOpts{
@@ -40,31 +45,59 @@ func init() {
 // in the order it passes them: once each group has finished all that was there, an older record is in none.
 func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.Topic) {
 	var last time.Duration // that a search took
+	distrusted := time.Now()
 	for {
 		var took time.Duration
-		err := s.Retry(ctx, role, func() error {
-			overdue := store.Now().Add(-grace)
-			flushed := false
-			return s.eachActive(ctx, func(p *plan.Plan) error {
-				if t, err := s.Store.Tally(ctx, p.Run); err != nil || t.In(state) == 0 || state == store.Queued && p.Stopped() {
-					return err
-				}
-				for i := 0; !flushed && i < len(path); i++ {
-					if err := s.awaitGroup(ctx, path[i]); err != nil {
-						return err
-					}
-				}
-				flushed = true
-				defer func(start time.Time) { took += time.Since(start) }(time.Now())
-				return s.reissue(ctx, p.Run, state, overdue)
-			})
-		})
+		trusting := state == store.Queued && time.Since(distrusted) < trustLanes
+		if !trusting {
+			distrusted = time.Now()
+		}
+		err := s.Retry(ctx, role, func() error { return s.search(ctx, state, path, trusting, &took) })
 		// One slow search may have sat through an outage, after which the next is needed most.
 		if err != nil || !s.rest(ctx, restFactor*min(took, last)) {
 			return
 		}
 		last = cmp.Or(took, last)
 	}
+}
+
+// search goes once through the active runs, and adds to took the time that it spends on the store.
+func (s *Sweeper) search(ctx context.Context, state store.State, path []topics.Topic, trusting bool, took *time.Duration) error {
+	overdue := store.Now().Add(-grace)
+	return s.eachActive(ctx, func(p *plan.Plan) error {
+		if t, err := s.Store.Tally(ctx, p.Run); err != nil || t.In(state) == 0 || state == store.Queued && p.Stopped() {
+			return err
+		}
+		for ; len(path) > 0; path = path[1:] { // once, for the first run that needs it
+			if err := s.awaitGroup(ctx, path[0]); err != nil {
+				return err
+			}
+		}
+		defer func(start time.Time) { *took += time.Since(start) }(time.Now())
+		if trusting {
+			if all, err := s.allParked(ctx, p.Run); all || err != nil {
+				return err
+			}
+		}
+		return s.reissue(ctx, p.Run, state, overdue)
+	})
+}
+
+// allParked reports whether a run's lanes account for its queued records, which spares a search through a long backlog.
+func (s *Sweeper) allParked(ctx context.Context, run store.Run) (bool, error) {
+	tally, err := s.Store.Tally(ctx, run)
+	if err != nil || tally.Queued < longBacklog {
+		return false, err
+	}
+	for lane, err := range s.Store.Lanes(ctx) {
+		if err != nil {
+			return false, err
+		}
+		if lane.Run == run {
+			tally.Queued -= lane.Parked
+		}
+	}
+	return tally.Queued <= 0, nil
 }
 
 // rest waits for d, or much less while a run is at a halt, when a search competes with nothing.

@@ -3,6 +3,7 @@ package sweeper_test
 import (
 	"context"
 	"iter"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -216,6 +217,33 @@ func TestStallAndDailyProgressAreToldOnce(t *testing.T) {
 		time.Sleep(31 * time.Minute)
 		if stalled, progress := notices(w, "stalled"), notices(w, "progress"); len(stalled) != 1 || len(progress) != 1 {
 			t.Errorf("stalled %q, progress %q", stalled, progress)
+		}
+	})
+}
+
+func TestALossHiddenByALongBacklogIsFoundLater(t *testing.T) {
+	stagetest.In(t, "", func(w *stagetest.World) {
+		const backlog = 10_000
+		fetches := stagetest.Consume(w, topics.Frontier, schemas.DecodeFrontierURL)
+		w.Put("/lost", store.Queued)
+		time.Sleep(time.Minute)
+		ids := make([]store.ID, backlog)
+		for i := range ids {
+			ids[i] = w.Run.ID(strconv.Itoa(i))
+		}
+		stagetest.Must(w.Store.Change(t.Context(), w.Run, ids, func(_ int, r *store.Record) bool {
+			r.URL = stagetest.Origin + "/parked"
+			r.Move(store.Queued, "")
+			return true
+		}))
+		lane := store.Lane{LaneKey: store.LaneKey{Run: w.Run, Origin: stagetest.Origin}, Tail: 1, Parked: backlog + 1, Oldest: store.Now()}
+		w.Check(w.Store.Park(t.Context(), []store.Lane{lane}, nil))
+		sweep(w)
+		time.Sleep(9 * time.Minute)
+		early := fetches()
+		time.Sleep(2 * time.Minute)
+		if late := fetches(); len(early) != 0 || len(late) != 1 {
+			t.Errorf("%d reissued while the lanes were trusted, and %d after", len(early), len(late))
 		}
 	})
 }
