@@ -58,7 +58,8 @@ func million(t *trial) {
 func (tr *trawl) neighbour(name string) (float64, usage) {
 	t := tr.t
 	s := &site{pages: t.scaled(2000), delay: 20 * time.Millisecond}
-	spec := t.write("neighbour.yaml", "name: %s\nseeds: [%s/p/0]\n%s", name, t.serve(1, s.handler())[0], unlimited)
+	origin := t.serve(2, s.handler())[1] // the first address is the backlog's, whose site it would share
+	spec := t.write("neighbour.yaml", "name: %s\nseeds: [%s/p/0]\n%s", name, origin, unlimited)
 	tr.run("apply", spec)
 	started := time.Now()
 	u := tr.measure(func() { tr.run("crawl", spec, "--no-workers") })
