@@ -1,7 +1,9 @@
 package schemas
 
 import (
+	"bytes"
 	"net/http"
+	"strings"
 	"time"
 
 	"trawl/internal/weburl"
@@ -28,18 +30,13 @@ func (p RawPage) Message() (topics.Message, error) {
 	if p.Inline == nil {
 		return rawWriter.encode(p.ID.String(), p.Ref, d, 0)
 	}
-	const lengths = 6 // what a header's two lengths take at most
-	header, bulk := make([]any, 0, len(p.Inline.Header)), len(p.Inline.Body)
-	for name, values := range p.Inline.Header {
-		for _, value := range values {
-			header = append(header, datum{"name": name, "value": value})
-			bulk += len(name) + len(value) + lengths
-		}
-	}
+	var header bytes.Buffer
+	_ = p.Inline.Header.Write(&header) // a buffer takes everything
+	bulk := header.Len() + len(p.Inline.Body)
 	if bulk > topics.MaxMessage/2 {
 		return RawPage{Ref: p.Ref}.Message()
 	}
-	d["inline"] = datum{inlineBranch: datum{"status": p.Inline.Status, "header": header, "body": p.Inline.Body}}
+	d["inline"] = datum{inlineBranch: datum{"status": p.Inline.Status, "header": header.Bytes(), "body": p.Inline.Body}}
 	return rawWriter.encode(p.ID.String(), p.Ref, d, bulk)
 }
 
@@ -52,14 +49,17 @@ func DecodeRawPage(m topics.Message) (RawPage, error) {
 	if inline == nil {
 		return RawPage{Ref: ref}, err
 	}
-	fields := get[[]any](inline, "header")
-	header := make(http.Header, len(fields))
-	for _, f := range fields {
-		field, _ := f.(datum)
-		name := string(get[[]byte](field, "name"))
-		header[name] = append(header[name], string(get[[]byte](field, "value")))
+	return RawPage{ref, &Inline{getInt(inline, "status"), readHeader(string(get[[]byte](inline, "header"))), get[[]byte](inline, "body")}}, nil
+}
+
+// readHeader is the inverse of [http.Header.Write].
+func readHeader(lines string) http.Header {
+	header := make(http.Header, strings.Count(lines, "\n"))
+	for line := range strings.Lines(lines) {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\r\n"), ": ")
+		header[name] = append(header[name], value)
 	}
-	return RawPage{ref, &Inline{getInt(inline, "status"), header, get[[]byte](inline, "body")}}, nil
+	return header
 }
 
 // maxReason is far more than anyone reads. An error may quote a page, and its message must still fit.

@@ -27,7 +27,6 @@ var (
 	}, bytes.Repeat([]byte{0xfe}, 6000)}}
 	parsedRecord = ParsedRecord{
 		Ref: ref, Crawl: "shop", Revision: 7, FetchedAt: rowtest.Fetched, Parts: 1, Outcome: store.Stuck, Reason: "blocked", Cursor: "12",
-		Drift:  []table.Drift{{Type: "product", Kind: table.NewField, Field: "$.x", Detail: "\u009b1", Fix: "x: {json: $.x}", Blocks: true}},
 		Tables: []table.Rows{rowtest.Sample(), {Schema: rowtest.Schema("string", "n int")}},
 	}
 	deadLetter = DeadLetter{ref, store.Queued, 2, 503, "busy", true, "seeds", []byte("\x00\xff")}
@@ -49,9 +48,9 @@ var samples = []struct {
 	decode      func(topics.Message) (encoder, error)
 }{
 	{topics.Frontier, frontier, "example.co.uk", 0x0856aa7022654ff7, decoder(DecodeFrontierURL)},
-	{topics.RawPage, rawPage, ref.ID.String(), 0x6f35ec345ccde663, decoder(DecodeRawPage)},
-	{topics.RawPage, RawPage{Ref: ref}, ref.ID.String(), 0x6f35ec345ccde663, decoder(DecodeRawPage)},
-	{topics.ParsedRecord, parsedRecord, ref.ID.String(), 0x6e628f479027b531, decoder(DecodeParsedRecord)},
+	{topics.RawPage, rawPage, ref.ID.String(), 0xa9d6fe0b2fb1a481, decoder(DecodeRawPage)},
+	{topics.RawPage, RawPage{Ref: ref}, ref.ID.String(), 0xa9d6fe0b2fb1a481, decoder(DecodeRawPage)},
+	{topics.ParsedRecord, parsedRecord, ref.ID.String(), 0x9ec4afb7ba9c6bbb, decoder(DecodeParsedRecord)},
 	{topics.DeadLetter, deadLetter, ref.ID.String(), 0x048ce592454b7b42, decoder(DecodeDeadLetter)},
 }
 

@@ -42,14 +42,13 @@ type inlineView struct {
 }
 
 type parsedView struct {
-	Revision  int           `json:"revision"`
-	FetchedAt time.Time     `json:"fetched_at"`
-	Part      int           `json:"part"`
-	Parts     int           `json:"parts"`
-	Outcome   string        `json:"outcome"`
-	Cursor    string        `json:"cursor,omitempty"`
-	Drift     []table.Drift `json:"drift,omitempty"`
-	Tables    []tableView   `json:"tables"`
+	Revision  int         `json:"revision"`
+	FetchedAt time.Time   `json:"fetched_at"`
+	Part      int         `json:"part"`
+	Parts     int         `json:"parts"`
+	Outcome   string      `json:"outcome"`
+	Cursor    string      `json:"cursor,omitempty"`
+	Tables    []tableView `json:"tables"`
 }
 
 type tableView struct {
@@ -102,7 +101,7 @@ func viewOf(t topics.Topic, m topics.Message) (view, error) {
 		r, err := DecodeParsedRecord(m)
 		v := r.view()
 		v.Crawl, v.Reason = r.Crawl, r.Reason
-		v.parsedView = &parsedView{r.Revision, r.FetchedAt, r.Part, r.Parts, r.Outcome.String(), r.Cursor, r.Drift, tableViews(r.Tables)}
+		v.parsedView = &parsedView{r.Revision, r.FetchedAt, r.Part, r.Parts, r.Outcome.String(), r.Cursor, tableViews(r.Tables)}
 		return v, err
 	case topics.DeadLetter:
 		l, err := DecodeDeadLetter(m)

@@ -53,7 +53,6 @@ type ParsedRecord struct {
 	Outcome   store.State // Processed, Skipped or Stuck
 	Reason    string
 	Cursor    string
-	Drift     []table.Drift
 	Tables    []table.Rows
 }
 

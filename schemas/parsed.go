@@ -21,7 +21,7 @@ func (r ParsedRecord) Message() (topics.Message, error) {
 }
 
 // Messages encodes a page's whole result in as few parts as will fit, and numbers them, whatever r.Part and r.Parts say.
-// Each drift and row is in one part, and the other fields are in all. The same result is always cut in the same places.
+// Each row is in one part, and the other fields are in all. The same result is always cut in the same places.
 // A row is never cut: one that fills a message by itself is an [ErrTooLarge].
 func (r ParsedRecord) Messages() ([]topics.Message, error) {
 	parts, err := r.pack()
@@ -38,23 +38,23 @@ func (r ParsedRecord) Messages() ([]topics.Message, error) {
 	return msgs, nil
 }
 
-// A part holds the drift and tables of one message.
+// A part holds the tables of one message.
 type part struct {
-	drift, tables []any
-	size          int
+	tables []any
+	size   int
 }
 
 func (r ParsedRecord) encode(p part) (topics.Message, error) {
 	return parsedWriter.encode(r.ID.String(), r.Ref, datum{
 		"crawl": text(r.Crawl), "revision": r.Revision, "fetched_ms": r.FetchedAt.UnixMilli(), "part": r.Part, "parts": r.Parts,
-		"outcome": r.Outcome.String(), "reason": reason(r.Reason), "cursor": text(r.Cursor), "drift": p.drift, "tables": p.tables,
+		"outcome": r.Outcome.String(), "reason": reason(r.Reason), "cursor": text(r.Cursor), "tables": p.tables,
 	}, p.size)
 }
 
 // Upper bounds on what lengths, counts and numbers add to the text that they go with.
 const (
 	messageFraming = 256
-	itemFraming    = 32
+	tableFraming   = 32
 	rowFraming     = 3
 )
 
@@ -79,11 +79,6 @@ func (p *packer) take(size int) {
 
 func (r ParsedRecord) pack() ([]part, error) {
 	p := packer{room: topics.MaxMessage - messageFraming - len(text(r.URL)) - len(text(r.Crawl)) - len(reason(r.Reason)) - len(text(r.Cursor))}
-	for _, d := range r.Drift {
-		field, detail, fix := reason(d.Field), reason(d.Detail), reason(d.Fix)
-		p.take(itemFraming + len(d.Type) + len(d.Kind) + len(field) + len(detail) + len(fix))
-		p.drift = append(p.drift, datum{"type": d.Type, "kind": string(d.Kind), "field": field, "detail": detail, "fix": fix, "blocks": d.Blocks})
-	}
 	for _, rows := range r.Tables {
 		if err := p.addTable(rows); err != nil {
 			return nil, fmt.Errorf("record type %s: %w", rows.Schema.Name, err)
@@ -94,7 +89,7 @@ func (r ParsedRecord) pack() ([]part, error) {
 
 func (p *packer) addTable(t table.Rows) error {
 	schema := rowSchemaOf(t.Schema)
-	heading := itemFraming + len(t.Schema.Name) + len(schema)
+	heading := tableFraming + len(t.Schema.Name) + len(schema)
 	first, rows := t.First, make([]any, 0, len(t.Values))
 	flush := func() {
 		p.tables = append(p.tables, datum{"type": t.Schema.Name, "schema": schema, "first": first, "rows": rows})
@@ -137,13 +132,6 @@ func DecodeParsedRecord(m topics.Message) (ParsedRecord, error) {
 		Ref: ref, Crawl: get[string](d, "crawl"), Revision: getInt(d, "revision"),
 		FetchedAt: time.UnixMilli(get[int64](d, "fetched_ms")).UTC(), Part: getInt(d, "part"), Parts: getInt(d, "parts"),
 		Outcome: getState(d, "outcome"), Reason: get[string](d, "reason"), Cursor: get[string](d, "cursor"),
-	}
-	for _, item := range get[[]any](d, "drift") {
-		d, _ := item.(datum)
-		r.Drift = append(r.Drift, table.Drift{
-			Type: get[string](d, "type"), Kind: table.DriftKind(get[string](d, "kind")), Field: get[string](d, "field"),
-			Detail: get[string](d, "detail"), Fix: get[string](d, "fix"), Blocks: get[bool](d, "blocks"),
-		})
 	}
 	for _, item := range get[[]any](d, "tables") {
 		d, _ := item.(datum)

@@ -36,7 +36,6 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		whole := parsedRecord
 		whole.Tables = nil
-		whole.Drift = slices.Repeat([]table.Drift{{Detail: filler[:50<<10]}}, rapid.SampledFrom([]int{0, 1, 20}).Draw(t, "drift"))
 		for _, name := range []string{"a", "b"} {
 			rows := table.Rows{Schema: rowtest.Schema(name, "text string")}
 			for _, size := range rapid.SliceOfN(rapid.IntRange(0, topics.MaxMessage-1000), 0, 4).Draw(t, "sizes") {
@@ -48,7 +47,7 @@ func TestPartsAddUpToTheWhole(t *testing.T) {
 		if !reflect.DeepEqual(msgs, must(whole.Messages())) {
 			t.Fatal("the same result was cut in two ways")
 		}
-		if sum := join(t, msgs); !reflect.DeepEqual(sum.Tables, whole.Tables) || !slices.Equal(sum.Drift, whole.Drift) {
+		if sum := join(t, msgs); !reflect.DeepEqual(sum.Tables, whole.Tables) {
 			t.Fatal("the parts differ from the whole")
 		}
 	})
@@ -60,7 +59,6 @@ func join(t rapid.TB, msgs []topics.Message) (sum ParsedRecord) {
 		if part.Part != i || part.Parts != len(msgs) || part.Outcome != parsedRecord.Outcome {
 			t.Fatalf("message %d is part %d of %d, %s", i, part.Part, part.Parts, part.Outcome)
 		}
-		sum.Drift = append(sum.Drift, part.Drift...)
 		for _, rows := range part.Tables {
 			if n := len(sum.Tables); n == 0 || sum.Tables[n-1].Schema.Name != rows.Schema.Name {
 				sum.Tables = append(sum.Tables, table.Rows{Schema: rows.Schema})

@@ -12,11 +12,11 @@ import (
 )
 
 func see(w *stagetest.World, kind table.DriftKind, field string, pages int) {
-	var seen []drift.Sighting
+	var seen drift.Sightings
 	for i := range pages {
-		seen = append(seen, drift.Sighting{Drift: table.Drift{Type: "page", Kind: kind, Field: field}, URL: fmt.Sprint("/", i)})
+		seen.Add(fmt.Sprint("/", i), []table.Drift{{Type: "page", Kind: kind, Field: field}})
 	}
-	w.Check(drift.Note(w.Context(), w.Store, w.Plan(), 1, seen))
+	w.Check(seen.Note(w.Context(), w.Store, w.Plan()))
 }
 
 func reports(w *stagetest.World) []drift.Report {
@@ -62,12 +62,12 @@ func TestFieldsAtTheStartAreOneNoteAndLaterOnesAreNews(t *testing.T) {
 
 func TestAFloodOfNewFieldsCannotHideABrokenOne(t *testing.T) {
 	stagetest.In(t, "", func(w *stagetest.World) {
-		var flood []drift.Sighting
+		var flood drift.Sightings
 		for i := range 3000 {
-			flood = append(flood, drift.Sighting{Drift: table.Drift{Kind: table.NewField, Field: fmt.Sprint("$.f", i)}})
+			flood.Add("/", []table.Drift{{Kind: table.NewField, Field: fmt.Sprint("$.f", i)}})
 		}
-		w.Check(drift.Note(t.Context(), w.Store, w.Plan(), 1, flood))
-		see(w, table.ChangedType, "title", 1)
+		flood.Add("/", []table.Drift{{Kind: table.ChangedType, Field: "title"}})
+		w.Check(flood.Note(t.Context(), w.Store, w.Plan()))
 		if all := reports(w); len(all) > 300 || all[0].Kind != table.ChangedType {
 			t.Errorf("%d reports, the first %+v", len(all), all[0])
 		}

@@ -30,6 +30,9 @@ func (x *extraction) isNews(r *record, kind table.DriftKind, field string, block
 }
 
 func (x *extraction) report(d table.Drift) {
+	if len(d.Field) > maxPath {
+		d.Field, d.Fix = shorten(d.Field, maxPath), ""
+	}
 	key := driftKey{d.Type, d.Kind, d.Field}
 	if i, known := x.reported[key]; known {
 		x.result.Drift[i] = d
@@ -135,7 +138,7 @@ func describe(n jsondoc.Node) string {
 
 const linkedDataCSS = `script[type="application/ld+json"]`
 
-// maxPath is the longest path that is reported whole. Its names come from the page.
+// maxPath is the longest path or selector that is reported whole. Its names come from the page.
 const maxPath = 500
 
 // A fixKey is all that the fix for an undeclared JSON field depends on.
@@ -146,7 +149,7 @@ type fixKey struct {
 }
 
 func newJSONField(r *record, stray jsondoc.Stray, isJSONLD, isJSONPage bool) table.Drift {
-	d := table.Drift{Type: r.name, Kind: table.NewField, Field: shorten(stray.Path, maxPath), Blocks: r.blocks, Detail: describe(stray.Value)}
+	d := table.Drift{Type: r.name, Kind: table.NewField, Field: stray.Path, Blocks: r.blocks, Detail: describe(stray.Value)}
 	if len(stray.Path) > maxPath {
 		return d
 	}

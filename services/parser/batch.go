@@ -8,10 +8,12 @@ import (
 	"sync"
 	"time"
 
+	"trawl/internal/drift"
 	"trawl/internal/extract"
 	"trawl/internal/frontier"
 	"trawl/internal/plan"
 	"trawl/internal/store"
+	"trawl/internal/table"
 	"trawl/internal/webtable"
 	"trawl/schemas"
 	"trawl/topics"
@@ -30,6 +32,7 @@ type batch struct {
 
 	mu          sync.Mutex
 	annotations []webtable.Annotation
+	drift       drift.Sightings
 	messages    []topics.Message
 	size        int
 }
@@ -62,9 +65,10 @@ func stuck(format string, args ...any) error {
 	return &verdict{store.Stuck, fmt.Sprintf(format, args...)}
 }
 
-// A result is what a page gave, with the cells that still wait for a story id.
+// A result is what a page gave, with its drift and the cells that still wait for a story id.
 type result struct {
 	schemas.ParsedRecord
+	drift   []table.Drift
 	stories []extract.Story
 }
 
@@ -88,12 +92,13 @@ func (b *batch) parse(ctx context.Context, j job) error {
 	}
 	messages, err := result.Messages()
 	if err != nil {
-		result.Outcome, result.Reason, result.Tables, result.Drift = store.Stuck, err.Error(), nil, nil
+		result.Outcome, result.Reason, result.Tables = store.Stuck, err.Error(), nil
 		if messages, err = result.Messages(); err != nil {
 			return err
 		}
 	}
 	b.mu.Lock()
+	b.drift.Add(j.URL, result.drift)
 	b.messages = append(b.messages, messages...)
 	for _, m := range messages {
 		b.size += len(m.Value)
@@ -127,7 +132,7 @@ func (b *batch) annotate(a webtable.Annotation) {
 	b.size += 128 * len(a.Links)
 }
 
-// flush stores what the batch holds if that is at least so many bytes: links first, since a result says that they are stored.
+// flush stores what the batch holds if that is at least so many bytes: results last, since they say that the rest is stored.
 func (b *batch) flush(ctx context.Context, atLeast int) error {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -138,6 +143,9 @@ func (b *batch) flush(ctx context.Context, atLeast int) error {
 		return err
 	}
 	if err := b.links.Commit(ctx); err != nil {
+		return err
+	}
+	if err := b.drift.Note(ctx, b.Store, b.plan); err != nil {
 		return err
 	}
 	if err := b.Bus.Publish(ctx, topics.ParsedRecord, b.messages...); err != nil {

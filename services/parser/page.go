@@ -123,7 +123,7 @@ func (b *batch) document(ctx context.Context, p page, result *result) error {
 		return stuck("%v", err)
 	}
 	b.follow(p, got)
-	result.Tables, result.Drift, result.Cursor, result.stories = got.Tables, got.Drift, got.Cursor, got.Stories
+	result.Tables, result.drift, result.Cursor, result.stories = got.Tables, got.Drift, got.Cursor, got.Stories
 	if got.NoIndex {
 		result.Reason = "the page says noindex, so it gives no rows"
 	}

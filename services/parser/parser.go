@@ -1,4 +1,4 @@
-// Package parser reads stored pages. It admits their links, and then publishes their rows for the sink.
+// Package parser reads stored pages. It admits their links and notes their drift, and then publishes their rows for the sink.
 package parser
 
 import (

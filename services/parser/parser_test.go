@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"trawl/internal/drift"
 	"trawl/internal/frontier"
 	"trawl/internal/stagetest"
 	"trawl/internal/store"
@@ -125,4 +126,15 @@ func TestAPastIterationFollowsOnlyPagesFetchedAgain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDriftIsReportedBeforeThePagesResult(t *testing.T) {
+	stagetest.In(t, "records: {item: {fields: {id: {json: $.id, type: int}}}}", func(w *stagetest.World) {
+		results := parse(w)
+		crawled(w, 200, http.Header{"Content-Type": {"application/json"}}, `{"id": 1, "extra": 2}`)
+		got, reports := results(), stagetest.Must(drift.Reports(t.Context(), w.Store, w.Run.Crawl))
+		if len(got) != 1 || len(reports) != 1 || reports[0].Field != "$.extra" || reports[0].Count != 1 {
+			t.Errorf("results %+v, reports %+v", got, reports)
+		}
+	})
 }

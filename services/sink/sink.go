@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"trawl/internal/drift"
 	"trawl/internal/plan"
 	"trawl/internal/stage"
 	"trawl/internal/store"
@@ -46,12 +45,8 @@ func (s *Sink) store(ctx context.Context, p *plan.Plan, msgs []schemas.ParsedRec
 	if err != nil {
 		return err
 	}
-	var (
-		rows     []store.PageRows
-		seen     []drift.Sighting
-		unfit    []schemas.DeadLetter
-		revision int
-	)
+	var rows []store.PageRows
+	var unfit []schemas.DeadLetter
 	for i, r := range records {
 		var wanted []schemas.ParsedRecord
 		for _, m := range parts[i] {
@@ -68,9 +63,6 @@ func (s *Sink) store(ctx context.Context, p *plan.Plan, msgs []schemas.ParsedRec
 					rows = append(rows, store.PageRows{Rows: t, PageURL: r.URL, Iteration: p.Run.Iteration, Generation: m.Generation, FetchedAt: m.FetchedAt})
 				}
 			}
-			for _, d := range m.Drift {
-				seen, revision = append(seen, drift.Sighting{Drift: d, URL: r.URL}), max(revision, m.Revision)
-			}
 		}
 		parts[i] = wanted
 	}
@@ -78,9 +70,6 @@ func (s *Sink) store(ctx context.Context, p *plan.Plan, msgs []schemas.ParsedRec
 		return err
 	}
 	if err := s.Store.PutRows(ctx, p.Crawl.CrawlRef, rows); err != nil {
-		return err
-	}
-	if err := drift.Note(ctx, s.Store, p, revision, seen); err != nil {
 		return err
 	}
 	_, err = s.Store.Change(ctx, p.Run, ids, func(i int, r *store.Record) bool { return receive(r, parts[i]) })

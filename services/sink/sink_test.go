@@ -5,7 +5,6 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"trawl/internal/drift"
 	"trawl/internal/stagetest"
 	"trawl/internal/store"
 	"trawl/internal/table"
@@ -61,15 +60,11 @@ func TestLateAndDoubledResultsChangeNothing(t *testing.T) {
 	stagetest.In(t, records, func(w *stagetest.World) {
 		w.Put("/a", store.Crawled, func(r *store.Record) { r.Generation = 1 })
 		w.Go(sink.New(sink.Config{Env: w.Env}).Run)
-		drifting := func(m *schemas.ParsedRecord) {
-			m.Drift = []table.Drift{{Type: "item", Kind: table.ChangedType, Field: "name"}}
-		}
 		for _, generation := range []int{0, 1, 1, 0} {
-			deliver(w, generation, 0, 1, fmt.Sprint("generation", generation), drifting)
+			deliver(w, generation, 0, 1, fmt.Sprint("generation", generation))
 		}
-		reports := stagetest.Must(drift.Reports(t.Context(), w.Store, w.Run.Crawl))
-		if names(w) != "[generation1]" || len(reports) != 1 || reports[0].Count != 1 {
-			t.Errorf("rows %s, reports %+v", names(w), reports)
+		if names(w) != "[generation1]" {
+			t.Errorf("rows %s", names(w))
 		}
 	})
 }
