@@ -1,29 +1,33 @@
 package embedded
 
 import (
+	"bytes"
 	"context"
 	"iter"
-	"sync"
 
 	"trawl/internal/pack"
 	"trawl/internal/store"
 )
 
-func (s *Store) runMu(run store.Run) *sync.Mutex {
-	return &s.runsMu[(uint(run.Crawl[0])+uint(run.Iteration))%uint(len(s.runsMu))]
-}
-
-func (t *txn) record(records key, id store.ID) (store.Record, error) {
-	v, _ := t.get(records.id(id))
+// record reads a record for a caller that holds the lock of s.recent.
+func (s *Store) record(t *txn, run store.Run, id store.ID) (store.Record, error) {
+	v, known := s.recent.stored.Get(recordRef{run, id})
+	if !known {
+		if v, known = t.get(recordKind.in(run).id(id)); known {
+			s.recent.stored.Add(recordRef{run, id}, bytes.Clone(v))
+		}
+	}
 	return store.DecodeRecord(id, v)
 }
 
 // Records implements [store.Records].
 func (s *Store) Records(ctx context.Context, run store.Run, ids []store.ID) ([]store.Record, error) {
-	records, prefix := make([]store.Record, len(ids)), recordKind.in(run)
+	records := make([]store.Record, len(ids))
 	return records, s.view(ctx, func(t *txn) (err error) {
+		s.recent.Lock()
+		defer s.recent.Unlock()
 		for i, id := range ids {
-			if records[i], err = t.record(prefix, id); err != nil {
+			if records[i], err = s.record(t, run, id); err != nil {
 				return err
 			}
 		}
@@ -35,15 +39,16 @@ func (s *Store) Records(ctx context.Context, run store.Run, ids []store.ID) ([]s
 func (s *Store) Change(ctx context.Context, run store.Run, ids []store.ID, edit func(int, *store.Record) bool) ([]store.Record, error) {
 	changed := make([]store.Record, 0, len(ids))
 	records, open := recordKind.in(run), openKind.in(run)
-	err := s.update(ctx, s.runMu(run), synced, func(t *txn) error {
+	err := s.update(ctx, &s.recent.Mutex, synced, func(t *txn) error {
 		tally, err := t.tally(run)
 		if err != nil {
 			return err
 		}
 		var r store.Record
+		var written [][]byte
 		w := make(pack.Writer, 0, 512)
 		for i, id := range ids {
-			if r, err = t.record(records, id); err != nil {
+			if r, err = s.record(t, run, id); err != nil {
 				return err
 			}
 			was := r.State
@@ -60,10 +65,15 @@ func (s *Store) Change(ctx context.Context, run store.Run, ids []store.ID, edit 
 			tally.Add(was, -1)
 			tally.Add(r.State, 1)
 			r.ID = id
-			changed = append(changed, r)
+			changed, written = append(changed, r), append(written, bytes.Clone(w))
 		}
 		if len(changed) > 0 {
 			t.advanceTally(run, tally)
+		}
+		t.onApply = func() {
+			for i, v := range written {
+				s.recent.stored.Add(recordRef{run, changed[i].ID}, v)
+			}
 		}
 		return nil
 	})
@@ -82,7 +92,9 @@ func (s *Store) Scan(ctx context.Context, run store.Run, openOnly bool) iter.Seq
 		})
 	}
 	return scan(ctx, s, openKind.in(run), func(t *txn, k, _ []byte) (store.Record, error) {
-		r, err := t.record(prefix, store.ID(k[len(prefix):]))
+		id := store.ID(k[len(prefix):])
+		v, _ := t.get(prefix.id(id))
+		r, err := store.DecodeRecord(id, v)
 		if err == nil && !r.State.Open() {
 			err = errSkip
 		}
@@ -101,8 +113,9 @@ func (s *Store) Tally(ctx context.Context, run store.Run) (tally store.Tally, er
 
 // DropRecords implements [store.Records].
 func (s *Store) DropRecords(ctx context.Context, run store.Run) error {
-	return s.update(ctx, s.runMu(run), synced, func(t *txn) error {
+	return s.update(ctx, &s.recent.Mutex, synced, func(t *txn) error {
 		tally, err := t.tally(run)
+		s.recent.stored.Purge()
 		t.deleteAll(recordKind.in(run))
 		t.deleteAll(openKind.in(run))
 		t.advanceTally(run, store.Tally{Version: tally.Version})

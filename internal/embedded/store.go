@@ -42,7 +42,7 @@ type Store struct {
 
 	// Each of these makes a read and the write that depends on it one step.
 	docsMu  sync.Mutex
-	runsMu  [16]sync.Mutex
+	recent  *recent
 	blobsMu sync.Mutex
 
 	nextBody   int64 // under blobsMu
@@ -60,7 +60,7 @@ var errClosed = errors.New("the store is closed")
 func Open(c Config) (*Store, error) {
 	c.FS = cmp.Or(c.FS, vfs.Default)
 	c.Log = cmp.Or(c.Log, slog.New(slog.DiscardHandler))
-	s := &Store{config: c, disk: newDisk(c.FS, c.Dir)}
+	s := &Store{config: c, disk: newDisk(c.FS, c.Dir), recent: newRecent()}
 	var err error
 	if s.lock, err = claimFolder(c.FS, c.Dir); err != nil {
 		return nil, err
@@ -125,7 +125,8 @@ func (s *Store) Prepare(context.Context, store.CrawlRef, []spec.Family, []table.
 
 // Drop implements [store.Store].
 func (s *Store) Drop(ctx context.Context, c store.CrawlRef, _, _ []string) error {
-	return s.update(ctx, nil, synced, func(t *txn) error {
+	return s.update(ctx, &s.recent.Mutex, synced, func(t *txn) error {
+		s.recent.stored.Purge()
 		for _, k := range crawlKinds {
 			t.deleteAll(k.of(c.ID))
 			s.reclaimer.add(k.of(c.ID))

@@ -33,6 +33,8 @@ type txn struct {
 	db     *pebble.DB
 	cursor *pebble.Iterator
 	err    error // the first failure of a read
+
+	onApply func() // if set, called once the writes are visible, while the lock is still held
 }
 
 // seek returns the first entry at or after key that has key's prefix, as [split] defines it. The slices are
@@ -108,6 +110,9 @@ func (s *Store) apply(t *txn, mu *sync.Mutex, d durability, f func(t *txn) error
 		err = t.db.ApplyNoSyncWait(t.Batch, pebble.Sync)
 	} else {
 		err = t.db.Apply(t.Batch, pebble.NoSync)
+	}
+	if err == nil && t.onApply != nil {
+		t.onApply()
 	}
 	return err == nil, err
 }
