@@ -2,7 +2,6 @@ package extract
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"regexp"
 	"strconv"
@@ -105,10 +104,7 @@ func (p *page) convertJSON(f *field, it *item) (table.Value, error) {
 	case have == jsondoc.Null:
 		return table.Null{}, nil
 	case want == table.KindJSON:
-		if text := it.json.JSON(); json.Valid([]byte(text)) {
-			return table.String(text), nil
-		}
-		return nil, errors.New("not JSON") // the parser lets NaN through
+		return table.String(it.json.JSON()), nil
 	case it.json.IsContainer():
 		return nil, errKind
 	case want == table.KindInt && have == jsondoc.Number:

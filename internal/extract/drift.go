@@ -42,7 +42,7 @@ func (x *extraction) report(d table.Drift) {
 		return
 	}
 	if x.reported == nil {
-		x.reported = map[driftKey]int{}
+		x.reported = make(map[driftKey]int, cap(x.result.Drift))
 	}
 	x.reported[key] = len(x.result.Drift)
 	x.result.Drift = append(x.result.Drift, d)

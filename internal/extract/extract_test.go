@@ -276,7 +276,7 @@ func TestLimits(t *testing.T) {
 	}{
 		{"", pageOf(htmlType, strings.Repeat("<a href>", maxLinks+1)), "more than 200000 links"},
 		{each, pageOf(jsonType, "["+strings.Repeat("0,", maxRows)+"0]"), "more than 200000 rows"},
-		{each, pageOf(jsonType, strings.Repeat("[", 1<<20)), "exceeds 300"},
+		{each, pageOf(jsonType, strings.Repeat("[", 1<<20)), "more than 300"},
 		{each, pageOf(jsonType, `[1,`), "cannot be parsed"},
 		{"records: {r: {fields: {f: div p}}}", pageOf(htmlType, strings.Repeat("<div>", 1<<10)), "512"},
 		{"records: {r: {fields: {f: a}}}", pageOf("text/xml", strings.Repeat("<a>", 1<<10)), "512"},

@@ -115,20 +115,22 @@ func (x *extraction) strayFields(root jsondoc.Node, watchers []*matchedRecord, o
 	if root.IsZero() {
 		return
 	}
-	var shapes []*jsondoc.Shape
+	search := jsondoc.Search{Limit: maxDrift, IsJSONLD: isJSONLD, WithRows: owner.blocks}
 	for _, r := range watchers {
-		shapes = append(shapes, &r.shape)
+		search.Shapes = append(search.Shapes, &r.shape)
 	}
 	for _, rule := range x.rules {
-		shapes = append(shapes, &rule.shape)
+		search.Shapes = append(search.Shapes, &rule.shape)
 	}
 	for _, rule := range x.responses {
-		shapes = append(shapes, rule.shape)
+		search.Shapes = append(search.Shapes, rule.shape)
 	}
 	if x.next != nil {
-		shapes = append(shapes, &x.nextShape)
+		search.Shapes = append(search.Shapes, &x.nextShape)
 	}
-	for _, stray := range jsondoc.Strays(root, shapes, isJSONLD, maxDrift) {
+	strays := search.Strays(root)
+	x.result.Drift = slices.Grow(x.result.Drift, len(strays))
+	for _, stray := range strays {
 		r := owner
 		if stray.Shape >= 0 && (watchers[stray.Shape].each.JSON != "" || owner.each.JSON != "") {
 			r = watchers[stray.Shape]

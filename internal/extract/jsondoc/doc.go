@@ -4,53 +4,102 @@ package jsondoc
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"iter"
+	"io"
+	"math"
 	"regexp"
-	"strings"
+	"slices"
 	"sync"
 
-	"github.com/valyala/fastjson"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
-	// maxValues keeps a parsed document under about 400 MB. Usual JSON has this many in 60 MB.
-	maxValues = 4_000_000
+	// maxSpans keeps a document's index under 250 MB. Usual JSON has this many names and values in 120 MB.
+	maxSpans = 20_000_000
+	maxDepth = 300
 	// maxPooled is the largest document whose memory is kept for the next one.
 	maxPooled = 4 << 20
 )
 
-// A Doc is a parsed document. It is not safe for concurrent use.
+// Names may repeat, and an escape may be half a character, since browsers take both.
+var asBrowsers = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+
+// A Doc is a document's text with an index of it, which takes a twentieth of a tree's memory.
+// It is not safe for concurrent use.
 type Doc struct {
-	parser  fastjson.Parser
-	root    *fastjson.Value
-	size    int
-	generic map[*fastjson.Value]any // the containers that filters have looked at
+	text    []byte
+	spans   []span // of each name and value, in the text's order
+	decoder jsontext.Decoder
+	generic map[value]any // the containers that filters have looked at
+}
+
+type span struct {
+	start, end uint32 // in the text
+	next       uint32 // the first span that is not inside this one
 }
 
 var docs = sync.Pool{New: func() any { return new(Doc) }}
 
-// Parse reads a document in UTF-8. It keeps no reference to text.
+// Parse reads a document in UTF-8, which must not change until Close.
 func Parse(text []byte) (*Doc, error) {
-	if len(text) > maxValues && bytes.Count(text, []byte(",")) > maxValues {
-		return nil, fmt.Errorf("the JSON has more than %d values", maxValues)
-	}
 	d := docs.Get().(*Doc)
-	root, err := d.parser.ParseBytes(text)
-	if err != nil {
-		// The library names every container around the fault.
-		return nil, errors.New("the JSON cannot be parsed: " + errorContext.ReplaceAllString(err.Error(), ""))
+	err := d.index(text)
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if canMend(text, fault.ByteOffset) && d.index(mend(text)) == nil {
+			return d, nil
+		}
+		err = fmt.Errorf("the JSON cannot be parsed at byte %d: %w", fault.ByteOffset, fault.Err)
 	}
-	d.root, d.size = root, len(text)
+	if err != nil {
+		d.Close()
+		return nil, err
+	}
 	return d, nil
 }
 
-var (
-	errorContext = regexp.MustCompile(`cannot parse [a-zA-Z ]+: `)
-	literalStart = regexp.MustCompile(`(?:^|[=(]|<!--|CDATA\[)\s*[{\[]`)
-)
+func (d *Doc) index(text []byte) error {
+	if int64(len(text)) > math.MaxUint32 {
+		return errors.New("the JSON is larger than 4 GB")
+	}
+	d.text, d.spans = text, d.spans[:0]
+	d.decoder.Reset(bytes.NewBuffer(text), asBrowsers...) // it reads a buffer in place
+	open := make([]int, 0, maxDepth)
+	for start, end := 0, 0; len(d.spans) == 0 || len(open) > 0; start = end {
+		if _, err := d.decoder.ReadToken(); errors.Is(err, io.EOF) {
+			return errors.New("the JSON is empty")
+		} else if err != nil {
+			return err
+		}
+		for end = int(d.decoder.InputOffset()); text[start] <= ' ' || text[start] == ',' || text[start] == ':'; {
+			start++
+		}
+		switch text[start] {
+		case '}', ']':
+			closed := &d.spans[open[len(open)-1]]
+			closed.end, closed.next, open = uint32(end), uint32(len(d.spans)), open[:len(open)-1]
+			continue
+		case '{', '[':
+			if open = append(open, len(d.spans)); len(open) > maxDepth {
+				return fmt.Errorf("the JSON is nested more than %d deep", maxDepth)
+			}
+		}
+		switch len(d.spans) {
+		case maxSpans:
+			return fmt.Errorf("the JSON has more than %d names and values", maxSpans)
+		case cap(d.spans):
+			d.spans = slices.Grow(d.spans, min(max(len(d.spans), 256), (len(text)-start)/2+1))
+		}
+		d.spans = append(d.spans, span{uint32(start), uint32(end), uint32(len(d.spans) + 1)})
+	}
+	if end := d.decoder.InputOffset(); len(bytes.TrimSpace(text[end:])) > 0 {
+		return fmt.Errorf("the JSON cannot be parsed at byte %d: more text follows its end", end)
+	}
+	return nil
+}
+
+var literalStart = regexp.MustCompile(`(?:^|[=(]|<!--|CDATA\[)\s*[{\[]`)
 
 // maxLiterals bounds the tries in a script that is mostly code.
 const maxLiterals = 8
@@ -62,8 +111,7 @@ func ParseEmbedded(script []byte) *Doc {
 		return d
 	}
 	for _, at := range literalStart.FindAllIndex(script, maxLiterals) {
-		var literal json.RawMessage
-		if json.NewDecoder(bytes.NewReader(script[at[1]-1:])).Decode(&literal) == nil {
+		if literal, err := jsontext.NewDecoder(bytes.NewBuffer(script[at[1]-1:]), asBrowsers...).ReadValue(); err == nil {
 			d, _ := Parse(literal)
 			return d
 		}
@@ -73,133 +121,12 @@ func ParseEmbedded(script []byte) *Doc {
 
 // Close frees d for reuse. Its nodes must not be used again.
 func (d *Doc) Close() {
-	if d.size <= maxPooled {
-		d.root, d.generic = nil, nil
+	if len(d.text) <= maxPooled {
+		d.decoder.Reset(new(bytes.Buffer))
+		d.text, d.generic = nil, nil
 		docs.Put(d)
 	}
 }
 
 // Root returns the document's value.
-func (d *Doc) Root() Node { return Node{doc: d, value: d.root} }
-
-// A Kind is one of JSON's types.
-type Kind = fastjson.Type
-
-// The kinds.
-const (
-	Null   = fastjson.TypeNull
-	Object = fastjson.TypeObject
-	Array  = fastjson.TypeArray
-	String = fastjson.TypeString
-	Number = fastjson.TypeNumber
-	True   = fastjson.TypeTrue
-	False  = fastjson.TypeFalse
-)
-
-// A Node is a value in a document. The zero Node is none.
-type Node struct {
-	doc   *Doc
-	value *fastjson.Value
-	owner *Node // the nearest enclosing object
-}
-
-// IsZero reports whether n is no value at all.
-func (n Node) IsZero() bool { return n.value == nil }
-
-// A Place identifies an object or array, however it was reached.
-type Place struct{ value *fastjson.Value }
-
-// Place returns n's place.
-func (n Node) Place() Place { return Place{n.value} }
-
-// Kind returns n's type.
-func (n Node) Kind() Kind { return n.value.Type() }
-
-// IsContainer reports whether n is an object or an array.
-func (n Node) IsContainer() bool { return n.Kind() == Object || n.Kind() == Array }
-
-// Up returns the nearest object that encloses n, or the zero Node.
-func (n Node) Up() Node {
-	if n.owner == nil {
-		return Node{}
-	}
-	return *n.owner
-}
-
-// Text returns a string's content, or any other value's JSON.
-func (n Node) Text() string {
-	if n.Kind() == String {
-		return string(n.value.GetStringBytes())
-	}
-	return n.JSON()
-}
-
-// JSON returns n as compact JSON, with its numbers as they were written.
-func (n Node) JSON() string { return string(appendJSON(nil, n.value)) }
-
-// Int returns the value of a number that is written as a 64-bit integer.
-func (n Node) Int() (int64, bool) {
-	i, err := n.value.Int64()
-	return i, err == nil
-}
-
-// Children returns an object's members with their names, or an array's elements with none.
-func (n Node) Children() iter.Seq2[string, Node] {
-	return func(yield func(string, Node) bool) {
-		more, owner := true, n.ownerOfChildren()
-		eachChild(n.value, func(name []byte, v *fastjson.Value) {
-			more = more && yield(string(name), Node{n.doc, v, owner})
-		})
-	}
-}
-
-func (n Node) ownerOfChildren() *Node {
-	if n.Kind() == Object {
-		return new(n)
-	}
-	return n.owner
-}
-
-func eachChild(v *fastjson.Value, visit func(name []byte, child *fastjson.Value)) {
-	v.GetObject().Visit(visit)
-	for _, child := range v.GetArray() {
-		visit(nil, child)
-	}
-}
-
-// appendJSON stands in for the library's MarshalTo, which quotes strings as Go does.
-func appendJSON(out []byte, v *fastjson.Value) []byte {
-	brackets := "[]"
-	switch v.Type() {
-	case Array:
-	case Object:
-		brackets = "{}"
-	case String:
-		return appendString(out, string(v.GetStringBytes()))
-	default:
-		return v.MarshalTo(out)
-	}
-	out = append(out, brackets[0])
-	start := len(out)
-	eachChild(v, func(name []byte, child *fastjson.Value) {
-		if len(out) > start {
-			out = append(out, ',')
-		}
-		if v.Type() == Object {
-			out = append(appendString(out, string(name)), ':')
-		}
-		out = appendJSON(out, child)
-	})
-	return append(out, brackets[1])
-}
-
-func appendString(out []byte, s string) []byte {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		return append(append(append(out, '"'), s...), '"')
-	}
-	buf := bytes.NewBuffer(out)
-	encoder := json.NewEncoder(buf)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(s) // a string always encodes
-	return bytes.TrimSuffix(buf.Bytes(), []byte("\n"))
-}
+func (d *Doc) Root() Node { return Node{value: value{doc: d}} }

@@ -5,9 +5,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/theory/jsonpath"
 	rfc "github.com/theory/jsonpath/spec"
-	"github.com/valyala/fastjson"
 )
 
 // A Path is a JSONPath query (RFC 9535). The nil Path selects the node that it starts from.
@@ -43,10 +43,10 @@ func (p Path) One(from *Node) Node {
 		return *from
 	}
 	v := child(from.value, p[0].Selectors()[0])
-	if v == nil {
+	if v.IsZero() {
 		return Node{}
 	}
-	n := Node{from.doc, v, from.owner}
+	n := Node{v, from.owner}
 	if from.Kind() == Object {
 		n.owner = from
 	}
@@ -56,26 +56,16 @@ func (p Path) One(from *Node) Node {
 	return p[1:].One(new(n))
 }
 
-// child returns what a name or an index selects in v, or nil.
-func child(v *fastjson.Value, selector rfc.Selector) *fastjson.Value {
+// child returns what a name or an index selects in v, or the zero value.
+func child(v value, selector rfc.Selector) value {
 	if name, ok := selector.(rfc.Name); ok {
-		if v.Type() != Object {
-			return nil
-		}
-		return v.GetObject().Get(string(name))
+		return v.member(string(name))
 	}
-	i, elements := int(selector.(rfc.Index)), v.GetArray()
-	if i < 0 {
-		i += len(elements)
-	}
-	if i < 0 || i >= len(elements) {
-		return nil
-	}
-	return elements[i]
+	return v.element(int(selector.(rfc.Index)))
 }
 
 type query struct {
-	root  *fastjson.Value
+	root  value
 	yield func(Node) bool
 	done  bool
 }
@@ -86,29 +76,31 @@ func (q *query) apply(p Path, n *Node) {
 	if n.Kind() == Object {
 		owner = n
 	}
-	step := func(rest Path, v *fastjson.Value) {
+	step := func(rest Path, v value) {
 		switch {
-		case v == nil || q.done:
+		case v.IsZero() || q.done:
 		case len(rest) == 0:
-			q.done = !q.yield(Node{n.doc, v, owner})
-		case v.Type() == Object || v.Type() == Array:
-			q.apply(rest, &Node{n.doc, v, owner})
+			q.done = !q.yield(Node{v, owner})
+		case v.IsContainer():
+			q.apply(rest, &Node{v, owner})
 		}
 	}
 	for _, selector := range p[0].Selectors() {
-		q.choose(selector, n, func(v *fastjson.Value) { step(p[1:], v) })
+		q.choose(selector, n, func(v value) { step(p[1:], v) })
 	}
 	if p[0].IsDescendant() {
-		eachChild(n.value, func(_ []byte, v *fastjson.Value) { step(p, v) })
+		for _, v := range n.children {
+			step(p, v)
+		}
 	}
 }
 
-func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value)) {
-	elements := n.value.GetArray()
+func (q *query) choose(selector rfc.Selector, n *Node, take func(value)) {
 	switch s := selector.(type) {
 	case rfc.Name, rfc.Index:
 		take(child(n.value, selector))
 	case rfc.SliceSelector:
+		elements := n.elements()
 		lower, upper := s.Bounds(len(elements))
 		for i := lower; s.Step() > 0 && i < upper; i += s.Step() {
 			take(elements[i])
@@ -117,7 +109,9 @@ func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value
 			take(elements[i])
 		}
 	case rfc.WildcardSelector:
-		eachChild(n.value, func(_ []byte, v *fastjson.Value) { take(v) })
+		for _, v := range n.children {
+			take(v)
+		}
 	case *rfc.FilterSelector:
 		q.filter(s, n, take)
 	}
@@ -127,60 +121,64 @@ func (q *query) choose(selector rfc.Selector, n *Node, take func(*fastjson.Value
 var filterMember = regexp.MustCompile(`@\["([^"\\]*)"\]`)
 
 // filter makes maps of only what s can read: usually one member of each child, and not the whole document.
-func (q *query) filter(s *rfc.FilterSelector, n *Node, take func(*fastjson.Value)) {
+func (q *query) filter(s *rfc.FilterSelector, n *Node, take func(value)) {
 	text := s.String()
 	var root any
 	if strings.Contains(text, "$") {
-		root = n.doc.asGeneric(q.root)
+		root = q.root.asGeneric()
 	}
 	operands := filterMember.FindAllStringSubmatch(text, -1)
-	view := func(v *fastjson.Value) any {
-		if v.Type() != Object || len(operands) != strings.Count(text, "@") {
-			return n.doc.asGeneric(v)
+	view := func(v value) any {
+		if v.Kind() != Object || len(operands) != strings.Count(text, "@") {
+			return v.asGeneric()
 		}
 		members := map[string]any{}
 		for _, operand := range operands {
-			if member := v.Get(operand[1]); member != nil {
-				members[operand[1]] = n.doc.asGeneric(member)
+			if member := v.member(operand[1]); !member.IsZero() {
+				members[operand[1]] = member.asGeneric()
 			}
 		}
 		return members
 	}
-	eachChild(n.value, func(_ []byte, v *fastjson.Value) {
+	for _, v := range n.children {
 		if s.Eval(view(v), root) {
 			take(v)
 		}
-	})
+	}
 }
 
 // asGeneric returns v as encoding/json would decode it.
-func (d *Doc) asGeneric(v *fastjson.Value) any {
-	if known, ok := d.generic[v]; ok {
+func (v value) asGeneric() any {
+	if known, ok := v.doc.generic[v]; ok {
 		return known
 	}
 	var container any
-	switch v.Type() {
+	switch v.Kind() {
 	case Null:
 		return nil
 	case True, False:
-		return v.Type() == True
+		return v.Kind() == True
 	case Number:
-		return json.Number(v.String())
+		return json.Number(v.raw())
 	case String:
-		return string(v.GetStringBytes())
+		return v.Text()
 	case Object:
 		members := map[string]any{}
-		eachChild(v, func(name []byte, child *fastjson.Value) { members[string(name)] = d.asGeneric(child) })
+		for name, child := range v.children {
+			members[string(name)] = child.asGeneric()
+		}
 		container = members
 	default:
 		elements := []any{}
-		eachChild(v, func(_ []byte, child *fastjson.Value) { elements = append(elements, d.asGeneric(child)) })
+		for _, child := range v.children {
+			elements = append(elements, child.asGeneric())
+		}
 		container = elements
 	}
-	if d.generic == nil {
-		d.generic = map[*fastjson.Value]any{}
+	if v.doc.generic == nil {
+		v.doc.generic = map[value]any{}
 	}
-	d.generic[v] = container
+	v.doc.generic[v] = container
 	return container
 }
 
@@ -195,7 +193,8 @@ func appendMember(path, name []byte) []byte {
 	if plain {
 		return append(append(path, '.'), name...)
 	}
-	return append(appendString(append(path, '['), string(name)), ']')
+	path, _ = jsontext.AppendQuote(append(path, '['), name) // what is not UTF-8 is replaced
+	return append(path, ']')
 }
 
 var idPattern = regexp.MustCompile(`^-?\d+$|\d{4}|^[[:xdigit:]-]{16,}$|@.+\.|^https?://`)

@@ -84,14 +84,14 @@ func checkStrays(t *testing.T, doc *Doc, query string) {
 	t.Helper()
 	var shape Shape
 	shape.Declare(nil, 0, must(Compile(query)))
-	for _, stray := range Strays(doc.Root(), []*Shape{&shape}, false, 1<<20) {
+	for _, stray := range (Search{Shapes: []*Shape{&shape}, Limit: 1 << 20}).Strays(doc.Root()) {
 		path, err := Compile(stray.Path)
 		if err != nil {
 			t.Fatalf("%s: %v", stray.Path, err)
 		}
 		shape.Declare(nil, 0, path)
 	}
-	if left := Strays(doc.Root(), []*Shape{&shape}, false, 1); len(left) > 0 {
+	if left := (Search{Shapes: []*Shape{&shape}, Limit: 1}).Strays(doc.Root()); len(left) > 0 {
 		t.Fatalf("%s in %s: %s is still a stray", query, doc.Root().JSON(), left[0].Path)
 	}
 }
@@ -124,24 +124,11 @@ func TestStrays(t *testing.T) {
 		var shape Shape
 		shape.Declare(nil, 0, must(Compile(c.query)))
 		var got []string
-		for _, s := range Strays(must(Parse([]byte(c.doc))).Root(), []*Shape{&shape}, false, 10) {
+		for _, s := range (Search{Shapes: []*Shape{&shape}, Limit: 10}).Strays(must(Parse([]byte(c.doc))).Root()) {
 			got = append(got, s.Path)
 		}
 		if fmt.Sprint(got) != c.want {
 			t.Errorf("%s in %s: got %v, want %s", c.query, c.doc, got, c.want)
-		}
-	}
-}
-
-func TestParseEmbedded(t *testing.T) {
-	for script, want := range map[string]string{
-		` {"a": 1} `: `{"a":1}`,
-		`window["x"] = {b: 1}; window.data = {"a": "};"}; go()`: `{"a":"};"}`,
-		`callback([1, 2]);`:             `[1,2]`,
-		"//<![CDATA[\n{\"a\":1}\n//]]>": `{"a":1}`,
-	} {
-		if doc := ParseEmbedded([]byte(script)); doc == nil || doc.Root().JSON() != want {
-			t.Errorf("%q: did not find %s", script, want)
 		}
 	}
 }

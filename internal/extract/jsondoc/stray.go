@@ -2,8 +2,6 @@ package jsondoc
 
 import (
 	"slices"
-
-	"github.com/valyala/fastjson"
 )
 
 // A Stray is a member that no shape reads.
@@ -13,14 +11,22 @@ type Stray struct {
 	Value Node
 	Shape int     // the shape whose row is the nearest around it, or -1
 	InRow string  // the path from that row
-	Rows  []Place // every such row that has it
+	Rows  []Place // every such row that has it, if the search asks
 }
 
-// Strays returns up to limit members below n that none of the shapes reads: the topmost
-// ones, once for each path. In JSON-LD, keywords such as @type are never strays, and each
-// item of a graph or of an outermost array is also read as if it were the whole document.
-func Strays(n Node, shapes []*Shape, isJSONLD bool, limit int) []Stray {
-	w := walker{doc: n.doc, shapes: shapes, isJSONLD: isJSONLD, limit: limit, path: append(make([]byte, 0, 128), '$')}
+// A Search looks for the members that none of its shapes reads.
+type Search struct {
+	Shapes []*Shape
+	Limit  int
+	// In JSON-LD, keywords such as @type are never strays, and each item of a graph or of
+	// an outermost array is also read as if it were the whole document.
+	IsJSONLD bool
+	WithRows bool
+}
+
+// Strays returns the topmost such members below n, once for each path.
+func (s Search) Strays(n Node) []Stray {
+	w := walker{Search: s, path: append(make([]byte, 0, 128), '$')}
 	w.enterRoots()
 	w.visit(n.value, 0, row{shape: -1}, true)
 	return w.strays
@@ -28,15 +34,13 @@ func Strays(n Node, shapes []*Shape, isJSONLD bool, limit int) []Stray {
 
 // A walker runs the shapes over a document as one automaton.
 type walker struct {
-	doc      *Doc
-	shapes   []*Shape
-	isJSONLD bool
-	limit    int
+	Search
 
 	states []state // a stack: the states of each open container, the innermost last
 	path   []byte
 	strays []Stray
 	seen   map[string]int // places in strays
+	last   int            // the place of the one that was met last
 }
 
 type state struct {
@@ -51,7 +55,7 @@ type row struct {
 }
 
 func (w *walker) enterRoots() {
-	for i, s := range w.shapes {
+	for i, s := range w.Shapes {
 		w.enter(len(w.states), state{Shape: s, root: i})
 	}
 }
@@ -67,7 +71,7 @@ func (w *walker) enter(from int, s state) {
 }
 
 // visit looks below v, whose states start at from. It reports whether anything there is read.
-func (w *walker) visit(v *fastjson.Value, from int, in row, outermost bool) (read bool) {
+func (w *walker) visit(v value, from int, in row, outermost bool) (read bool) {
 	to, pathLen := len(w.states), len(w.path)
 	for _, s := range slices.Backward(w.states[from:]) {
 		if s.whole {
@@ -77,26 +81,32 @@ func (w *walker) visit(v *fastjson.Value, from int, in row, outermost bool) (rea
 			in = row{s.root, pathLen, Place{v}}
 		}
 	}
-	v.GetObject().Visit(func(name []byte, child *fastjson.Value) {
-		read = w.member(name, child, from, in) || read
-		w.states, w.path = w.states[:to], w.path[:pathLen]
-	})
-	for _, child := range v.GetArray() {
-		for _, s := range w.states[from:to] {
-			read = read || s.anyElement != nil
-			w.advance(to, s, s.anyElement)
-			if w.isJSONLD && !outermost { // any property may be one value or a list of them
-				w.enter(to, s)
-			}
+	isObject := v.Kind() == Object
+	for name, child := range v.children {
+		if isObject {
+			read = w.member(name, child, from, in) || read
+		} else {
+			read = w.element(child, from, in, outermost) || read
 		}
-		if w.isJSONLD && outermost {
-			w.enterRoots()
-		}
-		w.path = append(w.path, "[*]"...)
-		read = w.visit(child, to, in, false) || read
 		w.states, w.path = w.states[:to], w.path[:pathLen]
 	}
 	return read
+}
+
+func (w *walker) element(v value, from int, in row, outermost bool) (read bool) {
+	to := len(w.states)
+	for _, s := range w.states[from:to] {
+		read = read || s.anyElement != nil
+		w.advance(to, s, s.anyElement)
+		if w.IsJSONLD && !outermost { // any property may be one value or a list of them
+			w.enter(to, s)
+		}
+	}
+	if w.IsJSONLD && outermost {
+		w.enterRoots()
+	}
+	w.path = append(w.path, "[*]"...)
+	return w.visit(v, to, in, false) || read
 }
 
 // advance adds the states that s has in a child.
@@ -109,7 +119,7 @@ func (w *walker) advance(from int, s state, next *Shape) {
 	}
 }
 
-func (w *walker) member(name []byte, v *fastjson.Value, from int, in row) (read bool) {
+func (w *walker) member(name []byte, v value, from int, in row) (read bool) {
 	to, named, wild := len(w.states), false, false
 	for _, s := range w.states[from:to] {
 		next := s.members[string(name)]
@@ -120,8 +130,8 @@ func (w *walker) member(name []byte, v *fastjson.Value, from int, in row) (read 
 		w.advance(to, s, next)
 		w.advance(to, s, s.anyMember)
 	}
-	isGraph := w.isJSONLD && string(name) == "@graph"
-	if w.isJSONLD && !isGraph && len(name) > 0 && name[0] == '@' {
+	isGraph := w.IsJSONLD && string(name) == "@graph"
+	if w.IsJSONLD && !isGraph && len(name) > 0 && name[0] == '@' {
 		return false
 	}
 	if !named && (wild || IsID(name)) {
@@ -144,22 +154,33 @@ func (w *walker) member(name []byte, v *fastjson.Value, from int, in row) (read 
 	return false
 }
 
-func (w *walker) report(name []byte, v *fastjson.Value, in row) {
-	if i, ok := w.seen[string(w.path)]; ok {
-		if s := &w.strays[i]; s.Rows[len(s.Rows)-1] != in.place {
-			s.Rows = append(s.Rows, in.place)
+func (w *walker) report(name []byte, v value, in row) {
+	i, known := w.last+1, true // rows are alike, so their strays tend to come in one order
+	if i >= len(w.strays) || w.strays[i].Path != string(w.path) {
+		i, known = w.seen[string(w.path)]
+	}
+	if !known {
+		if i = len(w.strays); i >= w.Limit {
+			return
 		}
-		return
+		w.add(name, v, in)
 	}
-	if len(w.strays) >= w.limit {
-		return
+	w.last = i
+	if s := &w.strays[i]; w.WithRows && (!known || s.Rows[len(s.Rows)-1] != in.place) {
+		s.Rows = append(s.Rows, in.place)
 	}
-	s := Stray{Path: string(w.path), Name: string(name), Value: Node{doc: w.doc, value: v}, Shape: in.shape, Rows: []Place{in.place}}
+}
+
+// usualStrays is about how many members an API has that a spec has no use for.
+const usualStrays = 32
+
+func (w *walker) add(name []byte, v value, in row) {
+	s := Stray{Path: string(w.path), Name: string(name), Value: Node{value: v}, Shape: in.shape}
 	if in.shape >= 0 {
 		s.InRow = "$" + s.Path[in.pathLen:]
 	}
 	if w.seen == nil {
-		w.seen = map[string]int{}
+		w.seen, w.strays = make(map[string]int, usualStrays), make([]Stray, 0, usualStrays)
 	}
 	w.seen[s.Path] = len(w.strays)
 	w.strays = append(w.strays, s)
