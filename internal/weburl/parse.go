@@ -38,7 +38,7 @@ func (u URL) Resolve(ref string) (URL, error) {
 	if len(ref) > maxInput {
 		return URL{}, errTooLong
 	}
-	if plain, ok := u.resolvePlain(ref); ok {
+	if plain, ok := u.resolvePlain([]byte(ref)); ok {
 		return plain, nil
 	}
 	return u.resolveFully(ref)
@@ -114,7 +114,7 @@ func parseStrictly(s string) (URL, error) {
 	if len(s) > maxInput {
 		return URL{}, errTooLong
 	}
-	if plain, ok := (URL{}).resolvePlain(s); ok {
+	if plain, ok := (URL{}).resolvePlain([]byte(s)); ok {
 		return plain, nil
 	}
 	p, err := parse(nil, s)

@@ -1,6 +1,7 @@
 package weburl
 
 import (
+	"bytes"
 	"net/netip"
 	"strconv"
 	"strings"
@@ -9,52 +10,56 @@ import (
 // resolvePlain resolves the references that need only be joined to their base,
 // which are nearly all: the parser takes tens of times as long to change
 // nothing in them. It declines any other.
-func (u URL) resolvePlain(ref string) (_ URL, ok bool) {
-	ref, _, _ = strings.Cut(ref, "#")
-	if ref == "" || !hasPlainBytes(ref) {
-		return URL{}, false
+func (u URL) resolvePlain(ref []byte) (_ URL, ok bool) {
+	if fragment := bytes.IndexByte(ref, '#'); fragment >= 0 {
+		ref = ref[:fragment]
 	}
 	var head string
 	switch {
+	case len(ref) == 0:
+		return URL{}, false
 	case isAbsolute(ref):
-		whole := URL{ref}
-		return whole, isPlainAuthority(whole.Authority()) && whole.Path() != "" && !mayHaveDotSegment(whole.Path())
-	case u.IsZero() || ref[0] == '?' || strings.HasPrefix(ref, "//") || strings.Contains(ref, ":"):
+		whole := URL{string(ref)}
+		return whole, isPlain(ref) && isPlainAuthority(whole.Authority()) && whole.Path() != ""
+	case u.IsZero() || ref[0] == '?' || bytes.HasPrefix(ref, []byte("//")) || bytes.IndexByte(ref, ':') >= 0:
 		return URL{}, false
 	case ref[0] == '/':
 		head = u.Origin()
 	default:
 		head = u.folder()
-		for ; strings.HasPrefix(ref, "../"); ref = ref[len("../"):] {
-			if len(head) > len(u.Origin())+1 {
-				head = URL{head[:len(head)-1]}.folder()
-			}
+		for _, root := u.bounds(); bytes.HasPrefix(ref, []byte("../")); ref = ref[len("../"):] {
+			head = head[:max(root, strings.LastIndexByte(head[:len(head)-1], '/'))+1]
 		}
-		ref = strings.TrimPrefix(ref, "./")
+		ref = bytes.TrimPrefix(ref, []byte("./"))
 	}
-	if mayHaveDotSegment(ref) {
+	if !isPlain(ref) {
 		return URL{}, false
 	}
-	return URL{head + ref}, true
+	joined := append(make([]byte, 0, 256), head...) // on the stack
+	return URL{string(append(joined, ref...))}, true
 }
 
 // folder returns u up to the last slash of its path.
 func (u URL) folder() string {
-	return u.s[:len(u.Origin())+strings.LastIndexByte(u.Path(), '/')+1]
+	page, _, _ := strings.Cut(u.s, "?")
+	return page[:strings.LastIndexByte(page, '/')+1]
 }
 
-// hasPlainBytes reports whether the parser would leave every byte of s as it is.
-func hasPlainBytes(s string) bool {
-	for _, c := range []byte(s) {
-		if byteClass[c] == 0 && c != '%' || c == '\'' {
+// isPlain reports whether the parser would leave every byte of ref as it is, and find no dot segment in it.
+func isPlain(ref []byte) bool {
+	last := byte('/')
+	for i, c := range ref {
+		switch {
+		case c == '%':
+			if len(ref) > i+2 && ref[i+1] == '2' && ref[i+2]|0x20 == 'e' {
+				return false
+			}
+		case byteClass[c] == 0, c == '\'', c == '.' && last == '/':
 			return false
 		}
+		last = c
 	}
 	return true
-}
-
-func mayHaveDotSegment(path string) bool {
-	return strings.HasPrefix(path, ".") || strings.Contains(path, "/.") || strings.Contains(path, "%2e") || strings.Contains(path, "%2E")
 }
 
 func isPlainAuthority(authority string) bool {

@@ -64,11 +64,11 @@ func checkResolver(t rapid.TB, r *Resolver, base URL, ref string) {
 	}
 }
 
-func TestResolverHitDoesNotAllocate(t *testing.T) {
+func TestResolverAllocatesOnlyItsAnswer(t *testing.T) {
 	var r Resolver
 	base := Stored("http://a.test/b/c")
-	for _, href := range [][]byte{[]byte("../" + strings.Repeat("d", 80) + "#e"), []byte("https://b.test/"), []byte("mailto:a")} {
-		if n := testing.AllocsPerRun(10, func() { _, _ = r.Resolve(base, href) }); n != 0 {
+	for _, href := range [][]byte{[]byte("../" + strings.Repeat("d", 80) + "#e"), []byte("https://b.test/"), []byte("mailto:a"), []byte("é")} {
+		if n := testing.AllocsPerRun(10, func() { _, _ = r.Resolve(base, href) }); n > 1 {
 			t.Errorf("%s: %v allocations", href, n)
 		}
 	}
@@ -125,7 +125,7 @@ func FuzzResolve(f *testing.F) {
 func BenchmarkResolve(b *testing.B) {
 	base, href := Stored("https://docs.example.com/3/library/index.html"), []byte("../reference/datamodel.html#objects")
 	var r Resolver
-	b.Run("hit", func(b *testing.B) {
+	b.Run("resolver", func(b *testing.B) {
 		for b.Loop() {
 			_, _ = r.Resolve(base, href)
 		}

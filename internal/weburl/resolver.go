@@ -7,15 +7,16 @@ import (
 	"sync/atomic"
 )
 
-// A full cache holds about 8 MB of usual links.
+// A full cache holds about 1 MB of usual links.
 const (
-	linkSlots = 1 << 15
+	linkSlots = 1 << 12
 	maxCached = 512 // bytes of base and href together; longer links seldom repeat
 )
 
 var seed = maphash.MakeSeed()
 
-// Resolver resolves links as URL.Resolve does, and remembers recent answers.
+// Resolver resolves links as URL.Resolve does, and remembers the recent answers that took the parser.
+// A plain link is sooner joined to its base than found in a cache.
 // The zero Resolver is ready, and safe for concurrent use: keep one and share it.
 type Resolver struct {
 	// A hash picks the slot, and a new entry replaces the old one.
@@ -28,10 +29,15 @@ type link struct {
 	err        error
 }
 
-// Resolve returns base.Resolve(string(href)). A remembered answer allocates
-// nothing, and href is not retained.
+// Resolve returns base.Resolve(string(href)), and does not retain href.
 func (r *Resolver) Resolve(base URL, href []byte) (URL, error) {
-	if i := bytes.IndexByte(href, '#'); i >= 0 && len(href) <= maxInput {
+	if len(href) > maxInput {
+		return URL{}, errTooLong
+	}
+	if plain, ok := base.resolvePlain(href); ok {
+		return plain, nil
+	}
+	if i := bytes.IndexByte(href, '#'); i >= 0 {
 		href = href[:i+1] // the sign stays, as white space before it is not trimmed
 	}
 	if !base.IsZero() && (len(href) == 0 || href[0] == '#') {
@@ -43,7 +49,7 @@ func (r *Resolver) Resolve(base URL, href []byte) (URL, error) {
 		return l.url, l.err
 	}
 	l := &link{base: strings.Clone(part), href: string(href)}
-	l.url, l.err = base.Resolve(l.href)
+	l.url, l.err = base.resolveFully(l.href)
 	if len(part)+len(href) <= maxCached {
 		slot.Store(l)
 	}
