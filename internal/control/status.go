@@ -202,6 +202,7 @@ func (c *Control) Watch(ctx context.Context, s Selection) iter.Seq2[Status, erro
 		if err != nil {
 			return err
 		}
+		var cost stage.Cost
 		for len(numbers) > 0 {
 			start := time.Now()
 			crawl, err := c.crawl(ctx, s.Crawl)
@@ -214,7 +215,7 @@ func (c *Control) Watch(ctx context.Context, s Selection) iter.Seq2[Status, erro
 			}
 			if !status.Active() {
 				numbers = numbers[1:]
-			} else if !stage.Sleep(ctx, min(max(20*time.Millisecond, 50*time.Since(start)), 500*time.Millisecond)) {
+			} else if !stage.Sleep(ctx, min(max(20*time.Millisecond, 50*cost.Note(time.Since(start))), 500*time.Millisecond)) {
 				return ctx.Err()
 			}
 		}

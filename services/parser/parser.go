@@ -85,13 +85,11 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 	if err := p.findVersions(ctx, pl, jobs); err != nil {
 		return err
 	}
-	var usual, inherited, suspects []job
+	var inherited, suspects []job
 	for _, j := range jobs {
-		if j.Strikes >= store.SuspectStrikes {
+		if j.isSuspect() {
 			suspects = append(suspects, j)
-			continue
-		}
-		if usual = append(usual, j); j.Updated.Before(p.started) {
+		} else if j.Updated.Before(p.started) {
 			inherited = append(inherited, j)
 		}
 	}
@@ -99,7 +97,7 @@ func (p *Parser) handle(ctx context.Context, pl *plan.Plan, msgs []schemas.RawPa
 	if err := p.strike(ctx, pl, inherited, oneMore); err != nil {
 		return err
 	}
-	if err := p.parseAll(ctx, pl, usual); err != nil {
+	if err := p.parseAll(ctx, pl, slices.DeleteFunc(jobs, job.isSuspect)); err != nil {
 		return err
 	}
 	for _, j := range suspects {

@@ -13,6 +13,8 @@ import (
 // guiltyStrikes is the count at which a page has been alone with four parsers that died.
 const guiltyStrikes = store.SuspectStrikes + 4
 
+func (j job) isSuspect() bool { return j.Strikes >= store.SuspectStrikes }
+
 // parseAlone counts the attempt before making it, with nothing else in hand, so that only a guilty page ends as STUCK.
 func (p *Parser) parseAlone(ctx context.Context, pl *plan.Plan, j job) error {
 	if j.Strikes >= guiltyStrikes {

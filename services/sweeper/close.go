@@ -11,15 +11,17 @@ import (
 	"trawl/internal/frontier"
 	"trawl/internal/plan"
 	"trawl/internal/spec"
+	"trawl/internal/stage"
 	"trawl/internal/store"
 )
 
 // keepWatch looks often while counts move, so that the end of a short crawl is seen at once, and seldom otherwise.
 func (s *Sweeper) keepWatch(ctx context.Context) {
 	const often, seldom = 20 * time.Millisecond, 300 * time.Millisecond
+	var cost stage.Cost
 	for running, start := true, time.Now(); running; {
 		quiet := time.Since(s.watched.lastChange(start))
-		running = s.once(ctx, chore{s.watch, min(max(often, quiet/50), seldom), seldom})
+		running = s.once(ctx, chore{s.watch, min(max(often, quiet/50), seldom), seldom}, &cost)
 	}
 }
 

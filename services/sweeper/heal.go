@@ -1,7 +1,6 @@
 package sweeper
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -44,7 +43,7 @@ func init() {
 // heal reissues the records in one state that nobody holds. path lists the topics that such a record may be in,
 // in the order it passes them: once each group has finished all that was there, an older record is in none.
 func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.Topic) {
-	var last time.Duration // that a search took
+	var cost stage.Cost
 	distrusted := time.Now()
 	for {
 		var took time.Duration
@@ -53,11 +52,9 @@ func (s *Sweeper) heal(ctx context.Context, state store.State, path ...topics.To
 			distrusted = time.Now()
 		}
 		err := s.Retry(ctx, role, func() error { return s.search(ctx, state, path, trusting, &took) })
-		// One slow search may have sat through an outage, after which the next is needed most.
-		if err != nil || !s.rest(ctx, restFactor*min(took, last)) {
+		if err != nil || !s.rest(ctx, restFactor*cost.Note(took)) {
 			return
 		}
-		last = cmp.Or(took, last)
 	}
 }
 

@@ -80,19 +80,20 @@ type chore struct {
 }
 
 func (s *Sweeper) repeat(ctx context.Context, c chore) {
+	var cost stage.Cost
 	for running := true; running; {
-		running = s.once(ctx, c)
+		running = s.once(ctx, c, &cost)
 	}
 }
 
 // once does a chore and rests, and reports whether ctx lasted.
-func (s *Sweeper) once(ctx context.Context, c chore) bool {
+func (s *Sweeper) once(ctx context.Context, c chore, cost *stage.Cost) bool {
 	var took time.Duration
 	err := s.Retry(ctx, role, func() error {
 		defer func(start time.Time) { took = time.Since(start) }(time.Now())
 		return c.do(ctx)
 	})
-	return err == nil && stage.Sleep(ctx, min(max(c.least, restFactor*took), c.most))
+	return err == nil && stage.Sleep(ctx, min(max(c.least, restFactor*cost.Note(took)), c.most))
 }
 
 // eachCrawl calls do for the crawls that are this sweeper's. One that fails does not hold up the others.
