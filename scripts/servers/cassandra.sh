@@ -3,6 +3,7 @@
 
 cassandra_jvm=(
   -Xms2g -Xmx2g -Xmn1g -XX:+UseParallelGC
+  -XX:TieredStopAtLevel=1 # the optimising compiler doubles the CPU of a first crawl, to save a fifth in later ones
   -Dcassandra-foreground=yes
   -Dcassandra.ring_delay_ms=1000
   -Dcassandra.skip_wait_for_gossip_to_settle=0
