@@ -32,9 +32,12 @@ func (s *Store) ListDocs(ctx context.Context, set store.SetKey) iter.Seq2[store.
 // SwapDoc implements [store.Docs].
 func (s *Store) SwapDoc(ctx context.Context, set store.SetKey, old int64, doc store.Doc) (bool, error) {
 	read := cql("SELECT history FROM docs"+whereDoc, set.Crawl[:], set.Name, doc.Name)
-	h, _, err := selectRow(ctx, s.conn, read, scanOne[history])
-	if err != nil || h.version() != old {
-		return false, err
+	var h history
+	if old != 0 { // a new document has none
+		var err error
+		if h, _, err = selectRow(ctx, s.conn, read, scanOne[history]); err != nil || h.version() != old {
+			return false, err
+		}
 	}
 	change := cql("UPDATE docs SET version = ?, history = ?, value = ?"+whereDoc+" IF version = ?",
 		doc.Version, h.then(doc.Version), doc.Value, set.Crawl[:], set.Name, doc.Name, orNull(old))

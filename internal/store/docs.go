@@ -98,7 +98,7 @@ func (s Set[T]) Update(ctx context.Context, name string, edit func(v *T, exists 
 		case err != nil:
 			return v, err
 		default:
-			next.Version = rand.Int64() | 1
+			next.Version = newVersion()
 			if next.Value, err = json.Marshal(v); err != nil {
 				return v, err
 			}
@@ -108,6 +108,20 @@ func (s Set[T]) Update(ctx context.Context, name string, edit func(v *T, exists 
 		}
 	}
 }
+
+// Create stores a document that is unlikely to exist, and returns the one that is stored then: v, or an earlier one.
+func (s Set[T]) Create(ctx context.Context, name string, v T) (T, error) {
+	value, err := json.Marshal(v)
+	if err != nil {
+		return v, err
+	}
+	if created, err := s.docs.SwapDoc(ctx, s.key, 0, Doc{name, newVersion(), value}); created || err != nil {
+		return v, err
+	}
+	return s.Get(ctx, name)
+}
+
+func newVersion() int64 { return rand.Int64() | 1 }
 
 // Put stores a document, whatever was there.
 func (s Set[T]) Put(ctx context.Context, name string, v T) error {

@@ -55,4 +55,6 @@ func (s suite) docsRace(t *testing.T) {
 	}
 	check(t, g.Wait())
 	same(t, "count", get(counters.Get(t.Context(), "n"))(t), writers*each)
+	same(t, "creating what exists", get(counters.Create(t.Context(), "n", 1))(t), writers*each)
+	same(t, "creating", get(counters.Create(t.Context(), "m", 1))(t), 1)
 }

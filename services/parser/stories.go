@@ -48,11 +48,5 @@ func (x storyIndex) Get(ctx context.Context, keys []string) (map[string]string, 
 }
 
 func (x storyIndex) PutIfAbsent(ctx context.Context, key, id string) (string, error) {
-	return x.set(key).Update(ctx, "id", func(stored *string, exists bool) error {
-		if exists {
-			return store.Unchanged
-		}
-		*stored = id
-		return nil
-	})
+	return x.set(key).Create(ctx, "id", id)
 }
