@@ -1,12 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/net/publicsuffix"
@@ -34,10 +36,12 @@ type siteJar struct {
 	cookies *cookiejar.Jar
 	held    []heldCookie // oldest first
 	size    int
+	changed time.Time
 }
 
-// heldCookie is what it takes to delete a cookie.
+// heldCookie is what it takes to delete a cookie, or to set it again.
 type heldCookie struct {
+	SetCookie
 	host, name, domain, path string
 	size                     int
 }
@@ -73,32 +77,44 @@ func (j *jar) set(u weburl.URL, cookies []*http.Cookie) {
 	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	site, ok := j.sites.Get(u.Site())
+	now := time.Now()
+	j.change(u.Site(), now, func(site *siteJar) {
+		for _, c := range cookies {
+			if len(c.Name)+len(c.Value) <= maxCookieSize {
+				site.set(u, now, c)
+			}
+		}
+	})
+}
+
+// change edits a site's cookies, for a caller that holds the lock.
+func (j *jar) change(name string, at time.Time, edit func(*siteJar)) {
+	site, ok := j.sites.Get(name)
 	if !ok {
 		site = &siteJar{}
 		site.cookies, _ = cookiejar.New(&cookiejar.Options{PublicSuffixList: publicsuffix.List}) // never fails
-		j.sites.Add(u.Site(), site)
+		j.sites.Add(name, site)
 	}
 	j.size -= site.size
-	from := cookieURL(u)
-	for _, c := range cookies {
-		if len(c.Name)+len(c.Value) <= maxCookieSize {
-			site.set(from, c)
-		}
-	}
-	j.size += site.size
+	edit(site)
+	j.size, site.changed = j.size+site.size, at
 	for j.size > maxJarSize {
 		j.sites.RemoveOldest()
 	}
 }
 
-func (s *siteJar) set(from *url.URL, c *http.Cookie) {
+// set takes in a cookie that was received at the given time.
+func (s *siteJar) set(u weburl.URL, at time.Time, c *http.Cookie) {
+	from := cookieURL(u)
 	if !strings.HasPrefix(c.Path, "/") { // the default path of RFC 6265, 5.1.4
 		c.Path = from.Path[:max(strings.LastIndexByte(from.Path, '/'), 1)]
 	}
+	if c.MaxAge > 0 {
+		c.MaxAge = cmp.Or(c.MaxAge-int(time.Since(at).Seconds()), -1)
+	}
 	s.cookies.SetCookies(from, []*http.Cookie{c})
 
-	held := heldCookie{from.Host, c.Name, c.Domain, c.Path, len(c.Raw) + len(from.Path) + cookieOverhead}
+	held := heldCookie{SetCookie{u.Origin() + from.Path, at, c.Raw}, from.Host, c.Name, c.Domain, c.Path, len(c.Raw) + len(from.Path) + cookieOverhead}
 	if i := slices.IndexFunc(s.held, held.isSame); i >= 0 {
 		s.forget(i)
 	}

@@ -37,7 +37,7 @@ func (k *kit) offer(own bool) (ids []pace.Identity, named bool) {
 	return anonymous, false
 }
 
-// cachedKits bounds memory. A crawl whose kit is evicted loses only its cookies.
+// cachedKits bounds memory. An evicted kit only has to be built again.
 const cachedKits = 1024
 
 type kits struct {

@@ -51,7 +51,8 @@ type lane struct {
 	offered []pace.Identity
 	named   bool // the identities offered are the spec's
 
-	robots robotsFile // for the lane's own goroutine only
+	robots  robotsFile // for the lane's own goroutine only
+	cookies cookieKeeping
 }
 
 // A surrender ends as STUCK, with no request, every URL of a lane that was issued before it.
@@ -81,8 +82,9 @@ func (l *lane) serve(ctx, drain context.Context) {
 	}
 	l.host = l.f.sites.join(l)
 	defer l.host.leave(l)
+	defer l.keepCookies(drain)
 	defer l.inHand.Wait()
-	if !l.claim(ctx) {
+	if !l.claim(ctx) || !l.recallCookies(ctx) {
 		return
 	}
 	for l.awaitBrowser(ctx) {
@@ -151,6 +153,9 @@ func (l *lane) hostLimits() pace.Limits {
 // start sends a job's request, or ends the job without one. It reports whether the lane goes on.
 func (l *lane) start(ctx, drain context.Context, j *job) bool {
 	for {
+		if time.Until(l.cookies.next) <= 0 {
+			l.keepCookies(ctx)
+		}
 		o, goOn := l.screen(ctx, j)
 		if !goOn {
 			return false
