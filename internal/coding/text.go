@@ -31,16 +31,22 @@ var (
 // body is UTF-8 if it is JSON or valid as such, and otherwise windows-1252. A
 // body that is already UTF-8, or whose type is not text, is not copied.
 func Text(contentType string, body []byte) []byte {
+	text, _ := TextFrom(contentType, body)
+	return text
+}
+
+// TextFrom is Text, and also returns the encoding that it undid, or nil.
+func TextFrom(contentType string, body []byte) ([]byte, encoding.Encoding) {
 	media, label := splitType(contentType)
 	if !isText(media) {
-		return body
+		return body, nil
 	}
 	enc, name := declared(media, label, body)
 	if enc == nil && strings.HasSuffix(media, "json") {
 		enc, name = unicode.UTF8, "utf-8" // RFC 8259, 8.1
 	}
 	if (enc == nil || name == "utf-8") && utf8.Valid(body) {
-		return bytes.TrimPrefix(body, []byte(utf8BOM))
+		return bytes.TrimPrefix(body, []byte(utf8BOM)), nil
 	}
 	if enc == nil && isHTML(media) {
 		enc, _ = fromMeta(charsetMeta.Find(body[:min(len(body), lateMetaReach)]))
@@ -50,7 +56,7 @@ func Text(contentType string, body []byte) []byte {
 	}
 	// These decoders replace what they cannot read, and never fail.
 	text, _ := enc.NewDecoder().Bytes(body)
-	return bytes.TrimPrefix(text, []byte(utf8BOM))
+	return bytes.TrimPrefix(text, []byte(utf8BOM)), enc
 }
 
 // TextReader is Text for a stream that is known to be XML or plain text. It

@@ -176,7 +176,7 @@ func unless(err error, v table.Value) (table.Value, error) {
 
 // url makes a reference absolute. One of another scheme, such as mailto, already is.
 func (p *page) url(ref string) (table.Value, error) {
-	u, err := resolver.Resolve(p.base(), []byte(ref))
+	u, err := p.resolve([]byte(ref))
 	if errors.Is(err, weburl.ErrScheme) {
 		return table.String(strings.TrimSpace(ref)), nil
 	}

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"trawl/internal/spec"
 	"trawl/internal/table"
 	"trawl/internal/weburl"
@@ -341,4 +343,23 @@ func FuzzExtract(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAQueryIsSpelledInItsPagesEncoding(t *testing.T) {
+	for _, c := range []struct{ charset, href, want string }{
+		{"windows-1251", "/\xe4\xe0?q=\xe4\xe0&r=a+b#\xe4", "/%D0%B4%D0%B0?q=%E4%E0&r=a+b"},
+		{"windows-1251", "/?q=&#26085;", "/?q=%26%2326085%3B"},
+		{"shift_jis", "/?q=\x83\x41\x95\x5c", "/?q=%83A%95%5C"},
+		{"", "/?q=caf\xe9", "/?q=caf%E9"},
+		{"utf-8", "/?q=é\xff", "/?q=%C3%A9%EF%BF%BD"},
+	} {
+		links := extractPage(t, "", pageOf("text/html; charset="+c.charset, `<a href="`+c.href+`">`)).Links
+		if len(links) != 1 || links[0].URL.RequestURI() != c.want {
+			t.Errorf("%q in %s: got %v, want %s", c.href, c.charset, links, c.want)
+		}
+	}
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<a href="/?q=é">`)
+	if links := extractPage(t, "", pageOf("text/html", utf16)).Links; len(links) != 1 || links[0].URL.Query() != "q=%C3%A9" {
+		t.Errorf("in UTF-16: got %v", links)
+	}
 }

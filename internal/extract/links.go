@@ -31,7 +31,7 @@ func (s *linkSet) add(p *page, ref []byte) (link *Link, isNew bool) {
 	if p.err != nil {
 		return nil, false
 	}
-	u, err := resolver.Resolve(p.base(), ref)
+	u, err := p.resolve(ref)
 	if err != nil {
 		return nil, false
 	}
@@ -63,7 +63,7 @@ func (x *extraction) links() {
 		x.plainLinks(set)
 	}
 	if refresh := x.outline().Refresh; refresh != "" && !x.Asset {
-		if u, err := resolver.Resolve(x.base(), []byte(refresh)); err == nil && u != x.URL {
+		if u, err := x.resolve([]byte(refresh)); err == nil && u != x.URL {
 			x.result.Redirect = u
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"golang.org/x/net/html"
+	"golang.org/x/text/encoding"
 
 	"trawl/internal/coding"
 	"trawl/internal/extract/jsondoc"
@@ -28,10 +29,11 @@ const (
 // After a reading fails, err is set and the page seems empty.
 type page struct {
 	Page
-	format format
-	text   []byte // the body in UTF-8
-	wants  markup.Wants
-	err    error
+	format   format
+	text     []byte            // the body in UTF-8
+	encoding encoding.Encoding // of the body; nil for valid UTF-8
+	wants    markup.Wants
+	err      error
 
 	htmlDoc  *markup.Doc
 	xmlTree  *html.Node
@@ -53,7 +55,7 @@ func newPage(in Page) *page {
 	if p.format = formatOf(contentType); p.format == formatOther {
 		return p
 	}
-	p.text = coding.Text(contentType, in.Body)
+	p.text, p.encoding = coding.TextFrom(contentType, in.Body)
 	switch start := bytes.TrimLeft(p.text, " \t\r\n"); {
 	case len(start) == 0:
 		if p.format != formatHTML {
@@ -171,6 +173,14 @@ func (p *page) script(text string) *script {
 		p.scriptOf[text] = s
 	}
 	return s
+}
+
+// resolve returns the URL that a reference on the page stands for.
+func (p *page) resolve(ref []byte) (weburl.URL, error) {
+	if p.encoding != nil && p.format == formatHTML {
+		ref = weburl.EncodeQuery(ref, p.encoding)
+	}
+	return resolver.Resolve(p.base(), ref)
 }
 
 // base returns the URL that the page's links are relative to.
