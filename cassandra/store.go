@@ -55,7 +55,7 @@ func newStore(c *conn) *Store {
 }
 
 // Drop implements [store.Store]. It can be repeated, and leaves alone a table that another crawl owns.
-func (s *Store) Drop(ctx context.Context, c store.CrawlRef, _, _ []string) error {
+func (s *Store) Drop(ctx context.Context, c store.CrawlRef) error {
 	return errors.Join(s.dropTables(ctx, c), s.dropRuns(ctx, c.ID), s.dropBacklog(ctx, c.ID), s.dropDocs(ctx, c.ID))
 }
 

@@ -76,10 +76,10 @@ func TestCrawlTables(t *testing.T) {
 		wantError(t, err, "a_b_c is taken", "rename")
 		_, err = prepare(first, retyped)
 		wantError(t, err, "stored as bigint", "new name")
-		check(t, s.Drop(ctx, second, nil, []string{"b_c"}))
+		check(t, s.Drop(ctx, second))
 		put(first, schema, "u", table.Int(1))
 
-		check(t, s.Drop(ctx, first, nil, []string{"c"}))
+		check(t, s.Drop(ctx, first))
 		first.ID = uuid.New()
 		must(prepare(first, retyped))
 		put(first, retyped, "u", table.String("one"))

@@ -14,6 +14,8 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/xhit/go-str2duration/v2"
+
 	"trawl/internal/linewriter"
 	"trawl/internal/rowjson"
 	"trawl/internal/value"
@@ -131,7 +133,7 @@ func (f timeFlag) Type() string   { return "time" }
 func (f timeFlag) String() string { return stamp(*f.Time) }
 
 func (f timeFlag) Set(text string) (err error) {
-	if ago, err := time.ParseDuration(text); err == nil {
+	if ago, err := str2duration.ParseDuration(text); err == nil {
 		*f.Time = time.Now().Add(-ago.Abs())
 		return nil
 	}

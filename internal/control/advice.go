@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/xhit/go-str2duration/v2"
+
 	"trawl/internal/advise"
 	"trawl/topics"
 )
@@ -55,7 +57,7 @@ func (c *Control) goal(ctx context.Context, q AdviceQuery, s Status) (goal advis
 	case q.Pages < 0:
 		return goal, Errorf(Invalid, "the number of pages must be above zero")
 	case q.FinishIn != "":
-		if goal.Within, err = time.ParseDuration(q.FinishIn); err != nil || goal.Within <= 0 {
+		if goal.Within, err = str2duration.ParseDuration(q.FinishIn); err != nil || goal.Within <= 0 {
 			return goal, Errorf(Invalid, "write the time to finish in as 90m or 24h, not %q", q.FinishIn)
 		}
 	case s.Deadline.IsZero():

@@ -1,10 +1,10 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/google/uuid"
 
@@ -12,8 +12,6 @@ import (
 	"trawl/internal/plan"
 	"trawl/internal/spec"
 	"trawl/internal/store"
-	"trawl/internal/table"
-	"trawl/internal/weburl"
 )
 
 // An Application is a spec to store. No file is ever read for it: the caller sends the lists that it names.
@@ -108,24 +106,6 @@ func (c *Control) Apply(ctx context.Context, a Application) (Applied, error) {
 	return applied, errors.Join(c.reseed(ctx, crawl, s), c.Store.DeleteBlobs(ctx, crawl.CrawlRef, replaced))
 }
 
-func listFile(kind, path string, urls []string) (*plan.ListFile, error) {
-	switch {
-	case path != "" && len(urls) == 0:
-		return nil, Errorf(Invalid, "the spec names a %s_file, and the server reads no files: send its URLs as %q", kind, kind)
-	case path == "" && len(urls) > 0:
-		return nil, Errorf(Invalid, "%q was sent, but the spec names no %s_file", kind, kind)
-	}
-	var f plan.ListFile
-	for i, text := range urls {
-		u, err := weburl.ParseTyped(text)
-		if err != nil {
-			return nil, Errorf(Invalid, "%s[%d]: %v", kind, i, err)
-		}
-		f.Add(u)
-	}
-	return &f, nil
-}
-
 // names holds each crawl's id from before its tables are made, so that an apply that died halfway can be repeated.
 func (c *Control) names() store.Set[uuid.UUID] {
 	return store.NewSet[uuid.UUID](c.Store, uuid.Nil, "names")
@@ -156,12 +136,7 @@ func (c *Control) admitSpec(ctx context.Context, crawl *store.Crawl, exists bool
 	return err
 }
 
-func by(name string) string {
-	if name == "" {
-		return "api"
-	}
-	return name
-}
+func by(name string) string { return cmp.Or(name, "api") }
 
 func scheduleChanged(old store.Crawl, s *spec.Spec) bool {
 	was, err := plan.Spec(old, spec.Overrides{})
@@ -186,67 +161,6 @@ func (c *Control) reseed(ctx context.Context, crawl store.Crawl, s *spec.Spec) e
 	return err
 }
 
-// extend adds the spec's record types and families to the crawl's, and makes their tables.
-func (c *Control) extend(ctx context.Context, crawl *store.Crawl, s *spec.Spec, dryRun bool) ([]string, error) {
-	for _, schema := range s.Schemas() {
-		if err := mergeSchema(crawl, schema); err != nil {
-			return nil, err
-		}
-	}
-	for _, f := range s.Families {
-		if !slices.Contains(crawl.Families, f.Name) {
-			crawl.Families = append(crawl.Families, f.Name)
-		}
-	}
-	others, err := store.Crawls(c.Store).All(ctx)
-	if err != nil {
-		return nil, err
-	}
-	mine := tableNames(*crawl)
-	for _, other := range others {
-		for _, name := range tableNames(other) {
-			if other.Name != crawl.Name && slices.Contains(mine, name) {
-				return nil, Errorf(Invalid, "the table %s belongs to crawl %s; rename this crawl or its record type", name, other.Name)
-			}
-		}
-	}
-	return c.Store.Prepare(ctx, crawl.CrawlRef, s.Families, crawl.Tables, dryRun)
-}
-
-func tableNames(c store.Crawl) (names []string) {
-	for _, t := range c.Tables {
-		names = append(names, strings.ToLower(spec.TableName(c.Name, t.Name)))
-	}
-	for _, family := range c.Families {
-		names = append(names, strings.ToLower(spec.TableName(c.Name, "_"+family)))
-	}
-	return names
-}
-
-// mergeSchema adds a schema's new columns. A column that the spec has dropped stays, with its data.
-func mergeSchema(crawl *store.Crawl, s table.Schema) error {
-	i := slices.IndexFunc(crawl.Tables, func(t table.Schema) bool { return t.Name == s.Name })
-	if i < 0 {
-		crawl.Tables = append(crawl.Tables, s)
-		return nil
-	}
-	stored := &crawl.Tables[i]
-	stored.Key = s.Key
-	for _, column := range s.Columns {
-		switch j := stored.Column(column.Name); {
-		case j < 0:
-			stored.Columns = append(stored.Columns, column)
-		case stored.Columns[j].Type != column.Type:
-			return Errorf(Invalid, "records.%s.fields.%s is stored as %s, and making it %s would reinterpret its data; "+
-				"give the field a new name, such as %s_2, and run trawl reparse %s to fill it from the stored pages",
-				s.Name, column.Name, stored.Columns[j].Type, column.Type, column.Name, crawl.Name)
-		default:
-			stored.Columns[j].Index = stored.Columns[j].Index || column.Index
-		}
-	}
-	return nil
-}
-
 // defaultSpec is the crawl of the seeds that name none.
 const defaultSpec = "name: " + spec.DefaultCrawl + `
 scope: {max_pages_per_host: 10000}
@@ -259,4 +173,16 @@ func (c *Control) EnsureDefault(ctx context.Context) error {
 		_, err = c.Apply(ctx, Application{Spec: defaultSpec, By: "trawl"})
 	}
 	return err
+}
+
+// Source is a crawl's spec as it was written.
+type Source struct {
+	Spec     string `json:"spec"`
+	Revision int    `json:"revision"`
+}
+
+// Spec returns a crawl's spec.
+func (c *Control) Spec(ctx context.Context, n Name) (Source, error) {
+	crawl, err := c.crawl(ctx, n.Crawl)
+	return Source{crawl.Spec, crawl.Revision}, err
 }

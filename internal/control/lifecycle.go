@@ -156,7 +156,7 @@ func (c *Control) Remove(ctx context.Context, n Name) (None, error) {
 	if err := c.Pages.EmptyBucket(ctx, crawl.CrawlRef); err != nil {
 		return None{}, err
 	}
-	if err := c.Store.Drop(ctx, crawl.CrawlRef, crawl.Families, crawl.Types()); err != nil {
+	if err := c.Store.Drop(ctx, crawl.CrawlRef); err != nil {
 		return None{}, err
 	}
 	if err := c.names().Delete(ctx, crawl.Name); err != nil {

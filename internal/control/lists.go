@@ -6,6 +6,7 @@ import (
 	"trawl/internal/plan"
 	"trawl/internal/spec"
 	"trawl/internal/store"
+	"trawl/internal/weburl"
 )
 
 // keepLists fills in the lists that an application names and does not send, from those that the crawl has.
@@ -30,4 +31,22 @@ func (c *Control) keepLists(ctx context.Context, s *spec.Spec, a *Application) e
 		}
 	}
 	return nil
+}
+
+func listFile(kind, path string, urls []string) (*plan.ListFile, error) {
+	switch {
+	case path != "" && len(urls) == 0:
+		return nil, Errorf(Invalid, "the spec names a %s_file, and the server reads no files: send its URLs as %q", kind, kind)
+	case path == "" && len(urls) > 0:
+		return nil, Errorf(Invalid, "%q was sent, but the spec names no %s_file", kind, kind)
+	}
+	var f plan.ListFile
+	for i, text := range urls {
+		u, err := weburl.ParseTyped(text)
+		if err != nil {
+			return nil, Errorf(Invalid, "%s[%d]: %v", kind, i, err)
+		}
+		f.Add(u)
+	}
+	return &f, nil
 }

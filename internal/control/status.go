@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"errors"
 	"iter"
 	"time"
 
@@ -223,18 +222,6 @@ func (c *Control) Watch(ctx context.Context, s Selection) iter.Seq2[Status, erro
 	})
 }
 
-// Source is a crawl's spec as it was written.
-type Source struct {
-	Spec     string `json:"spec"`
-	Revision int    `json:"revision"`
-}
-
-// Spec returns a crawl's spec.
-func (c *Control) Spec(ctx context.Context, n Name) (Source, error) {
-	crawl, err := c.crawl(ctx, n.Crawl)
-	return Source{crawl.Spec, crawl.Revision}, err
-}
-
 // Notices returns a crawl's recent notices.
 func (c *Control) Notices(ctx context.Context, n Name) ([]store.Notice, error) {
 	crawl, err := c.crawl(ctx, n.Crawl)
@@ -242,32 +229,4 @@ func (c *Control) Notices(ctx context.Context, n Name) ([]store.Notice, error) {
 		return nil, err
 	}
 	return store.Notices(c.Store, crawl.ID).All(ctx)
-}
-
-// stream turns a producer that can fail into a sequence whose last element is its error.
-func stream[T any](produce func(yield func(T) bool) error) iter.Seq2[T, error] {
-	return func(yield func(T, error) bool) {
-		open := true
-		err := produce(func(v T) bool { open = yield(v, nil); return open })
-		if err != nil && open && !errors.Is(err, errEnough) {
-			yield(*new(T), err)
-		}
-	}
-}
-
-// errEnough ends a producer early and is no failure.
-var errEnough = errors.New("enough")
-
-// relay yields what seq holds, converted, up to limit if that is not zero.
-func relay[From, To any](seq iter.Seq2[From, error], limit int, yield func(To) bool, convert func(From) To) error {
-	n := 0
-	for v, err := range seq {
-		if err != nil {
-			return err
-		}
-		if n++; !yield(convert(v)) || n == limit {
-			return errEnough
-		}
-	}
-	return nil
 }

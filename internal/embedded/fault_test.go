@@ -228,7 +228,7 @@ func TestDeletingFreesDisk(t *testing.T) {
 	if half > full*6/10 {
 		t.Errorf("with half of the bodies deleted, %d of %d bytes are left", half, full)
 	}
-	if none := session(func(s store.Store) error { return s.Drop(ctx, crawl, nil, nil) }); none > full/100 {
+	if none := session(func(s store.Store) error { return s.Drop(ctx, crawl) }); none > full/100 {
 		t.Errorf("after Drop, %d of %d bytes are left", none, full)
 	}
 }

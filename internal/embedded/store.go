@@ -124,7 +124,7 @@ func (s *Store) Prepare(context.Context, store.CrawlRef, []spec.Family, []table.
 }
 
 // Drop implements [store.Store].
-func (s *Store) Drop(ctx context.Context, c store.CrawlRef, _, _ []string) error {
+func (s *Store) Drop(ctx context.Context, c store.CrawlRef) error {
 	return s.update(ctx, &s.recent.Mutex, synced, func(t *txn) error {
 		s.recent.stored.Purge()
 		for _, k := range crawlKinds {

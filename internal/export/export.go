@@ -90,12 +90,6 @@ func Write(ctx context.Context, w io.Writer, s store.Store, crawl store.Crawl, o
 	return count, out.Flush()
 }
 
-// Check returns the error, if any, that [Write] would give for these options before it reads a row.
-func (o Options) Check(crawl store.Crawl) error {
-	_, err := o.complete(crawl)
-	return err
-}
-
 // complete fills in the defaults, and returns the record types to write.
 func (o *Options) complete(crawl store.Crawl) ([]table.Schema, error) {
 	sp, err := plan.Spec(crawl, spec.Overrides{})

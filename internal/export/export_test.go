@@ -104,7 +104,7 @@ func TestBadOptions(t *testing.T) {
 		"only for CSV":               {BOM: true},
 	} {
 		_, err := Write(t.Context(), nil, c.Store, c.Crawl, o)
-		if !errors.Is(err, ErrOptions) || !strings.Contains(err.Error(), advice) || o.Check(c.Crawl) == nil {
+		if !errors.Is(err, ErrOptions) || !strings.Contains(err.Error(), advice) {
 			t.Errorf("got %v, want %q in it", err, advice)
 		}
 	}

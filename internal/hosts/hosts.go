@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"hash/crc32"
-	"iter"
 	"time"
 
 	"github.com/google/uuid"
@@ -25,7 +24,7 @@ type Host struct {
 	Answered time.Time `json:"answered,omitzero"` // when it last gave an answer that was no refusal
 	Updated  time.Time `json:"updated"`
 
-	// Pages has an entry for each crawl that sets scope.max_pages_per_host.
+	// Pages has an entry for each crawl, for scope.max_pages_per_host.
 	Pages map[uuid.UUID]Pages `json:"pages,omitempty"`
 }
 
@@ -48,11 +47,7 @@ const shards = 1024
 
 // Shard returns the set that holds name, in a family of sets that has a document for each host or site.
 func Shard[T any](docs store.Docs, family, name string) store.Set[T] {
-	return shard[T](docs, family, crc32.ChecksumIEEE([]byte(name))%shards)
-}
-
-func shard[T any](docs store.Docs, family string, n uint32) store.Set[T] {
-	return store.NewSet[T](docs, uuid.Nil, fmt.Sprintf("%s/%03x", family, n))
+	return store.NewSet[T](docs, uuid.Nil, fmt.Sprintf("%s/%03x", family, crc32.ChecksumIEEE([]byte(name))%shards))
 }
 
 const family = "hosts"
@@ -65,22 +60,4 @@ func Get(ctx context.Context, docs store.Docs, name string) (Host, error) {
 // Put stores a host. Only the owner of its site may.
 func Put(ctx context.Context, docs store.Docs, h Host) error {
 	return Shard[Host](docs, family, h.Name).Put(ctx, h.Name, h)
-}
-
-// All yields every host, in no useful order. It makes a thousand reads, so prefer Get where the names are known.
-func All(ctx context.Context, docs store.Docs) iter.Seq2[Host, error] {
-	return func(yield func(Host, error) bool) {
-		for n := range uint32(shards) {
-			all, err := shard[Host](docs, family, n).All(ctx)
-			if err != nil {
-				yield(Host{}, err)
-				return
-			}
-			for _, h := range all {
-				if !yield(h, nil) {
-					return
-				}
-			}
-		}
-	}
 }

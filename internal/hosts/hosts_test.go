@@ -14,7 +14,7 @@ import (
 	"trawl/internal/store"
 )
 
-func TestHostsAreFoundByNameAndListed(t *testing.T) {
+func TestHostsAreFoundByName(t *testing.T) {
 	s, err := embedded.Open(embedded.Config{Dir: "data", FS: vfs.NewMem()})
 	if err != nil {
 		t.Fatal(err)
@@ -28,15 +28,10 @@ func TestHostsAreFoundByNameAndListed(t *testing.T) {
 		}
 		want[h.Name] = h
 	}
-	got := map[string]hosts.Host{}
-	for h, err := range hosts.All(t.Context(), s) {
-		if err != nil {
-			t.Fatal(err)
+	for name, h := range want {
+		if got, err := hosts.Get(t.Context(), s, name); err != nil || !reflect.DeepEqual(got, h) {
+			t.Fatalf("%s: got %+v, %v", name, got, err)
 		}
-		got[h.Name] = h
-	}
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("listed %d hosts, which differ from the %d stored", len(got), len(want))
 	}
 	if h, err := hosts.Get(t.Context(), s, "h7.test:8080"); err != nil || h.Limit() != 3.5 {
 		t.Errorf("got %+v, %v", h, err)

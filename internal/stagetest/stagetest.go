@@ -3,6 +3,7 @@ package stagetest
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"testing"
@@ -28,15 +29,25 @@ const (
 	Origin = "https://site.example"
 )
 
-// A World holds a crawl whose first iteration has started.
+// A World is a store and a bus, and the run that its methods are about.
 type World struct {
 	*testing.T
 	*control.Control
 	Run store.Run
 }
 
-// In runs a test in a new world. more is added to the crawl's spec.
+// In runs a test in a world with one crawl, whose first iteration has started. more is added to the crawl's spec.
 func In(t *testing.T, more string, test func(*World)) {
+	t.Helper()
+	Empty(t, func(w *World) {
+		Must(w.Apply(w.Context(), control.Application{Spec: "name: " + Crawl + "\nseeds: [" + Origin + "/]\n" + more}))
+		w.Next()
+		test(w)
+	})
+}
+
+// Empty runs a test in a world that has no crawl yet.
+func Empty(t *testing.T, test func(*World)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		st, err := embedded.Open(embedded.Config{Dir: "data", FS: vfs.NewMem()})
@@ -46,8 +57,6 @@ func In(t *testing.T, more string, test func(*World)) {
 		env := stage.Env{Store: st, Bus: membus.New(), Plans: plan.New(st), Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
 		w := &World{T: t, Control: &control.Control{Env: env, Frontier: frontier.New(env), Pages: webtable.New(st, webtable.Options{})}}
 		t.Cleanup(func() { w.Check(st.Close()) })
-		Must(w.Apply(t.Context(), control.Application{Spec: "name: " + Crawl + "\nseeds: [" + Origin + "/]\n" + more}))
-		w.Next()
 		test(w)
 	})
 }
@@ -108,7 +117,7 @@ func (w *World) Go(run func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(w.Context())
 	var running sync.WaitGroup
 	running.Go(func() {
-		if err := run(ctx); err != nil {
+		if err := run(ctx); err != nil && !errors.Is(err, context.Canceled) {
 			w.Error(err)
 		}
 	})

@@ -30,7 +30,7 @@ type Store interface {
 	// With dryRun it only returns the statements that it would run, if the back end has any.
 	Prepare(ctx context.Context, c CrawlRef, families []spec.Family, schemas []table.Schema, dryRun bool) (statements []string, err error)
 	// Drop removes all that a crawl stored: its documents, records, lanes, cells, blobs and tables.
-	Drop(ctx context.Context, c CrawlRef, families []string, types []string) error
+	Drop(ctx context.Context, c CrawlRef) error
 	Close() error
 }
 

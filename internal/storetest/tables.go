@@ -212,7 +212,7 @@ func (s suite) drop(t *testing.T) {
 		putRows(t, s, c, page(pair, url, iteration, 9, 0, table.Values{table.Int(1), nil}))
 	}
 	for range 2 {
-		check(t, s.Drop(ctx, doomed, familyNames, []string{pair.Name}))
+		check(t, s.Drop(ctx, doomed))
 	}
 	retyped := table.Schema{Name: pair.Name, Columns: []table.Column{{Name: "select", Type: table.Type{Kind: table.KindString}}}}
 	heir := s.newCrawl(t, doomed.Name, retyped)

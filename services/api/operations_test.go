@@ -106,7 +106,7 @@ func firstRun(t *testing.T, c *api.Client, site *shop) {
 	var advice advise.Advice
 	trawltest.Eventually(t, "measurements", func() bool {
 		var err error
-		advice, err = api.Advise.Do(ctx, c, control.AdviceQuery{Crawl: "shop", FinishIn: "100s", Pages: 5})
+		advice, err = api.Advise.Do(ctx, c, control.AdviceQuery{Crawl: "shop", FinishIn: "0d100s", Pages: 5})
 		return control.ProblemOf(err) != control.Conflict
 	})
 	equal(t, advice.NeededRate, 0.05)

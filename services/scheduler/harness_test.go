@@ -2,7 +2,6 @@ package scheduler
 
 import (
 	"context"
-	"log/slog"
 	"net/http"
 	"path"
 	"slices"
@@ -12,14 +11,12 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/google/uuid"
 
-	"trawl/internal/embedded"
 	"trawl/internal/frontier"
-	"trawl/internal/membus"
 	"trawl/internal/plan"
 	"trawl/internal/stage"
+	"trawl/internal/stagetest"
 	"trawl/internal/store"
 	"trawl/internal/weburl"
 	"trawl/schemas"
@@ -28,8 +25,7 @@ import (
 
 // A world is a store and a bus in fake time, with one crawl, named c.
 type world struct {
-	*testing.T
-	stage.Env
+	*stagetest.World
 
 	mu       sync.Mutex
 	requests map[string]int // by the last segment of the path
@@ -37,44 +33,17 @@ type world struct {
 
 func inWorld(t *testing.T, source string, test func(w *world)) {
 	t.Helper()
-	synctest.Test(t, func(t *testing.T) {
-		st, err := embedded.Open(embedded.Config{Dir: "data", FS: vfs.NewMem()})
-		if err != nil {
-			t.Fatal(err)
-		}
-		w := &world{T: t, requests: map[string]int{}}
-		w.Env = stage.Env{Store: st, Bus: membus.New(), Plans: plan.New(st), Log: slog.New(slog.NewTextHandler(t.Output(), nil))}
-		t.Cleanup(func() { w.must(st.Close()) })
+	stagetest.Empty(t, func(empty *stagetest.World) {
+		w := &world{World: empty, requests: map[string]int{}}
 		w.create("c", source)
 		test(w)
 	})
 }
 
-func (w *world) must(err error) {
-	w.Helper()
-	if err != nil {
-		w.Fatal(err)
-	}
-}
-
 func (w *world) create(name, source string) {
-	w.must(store.Crawls(w.Store).Put(w.Context(), name, store.Crawl{
+	w.Check(store.Crawls(w.Store).Put(w.Context(), name, store.Crawl{
 		CrawlRef: store.CrawlRef{ID: uuid.New(), Name: name}, Spec: "name: " + name + "\n" + source, Revision: 1, Created: store.Now(),
 	}))
-}
-
-// background runs a service until the test ends, or until it is stopped.
-func (w *world) background(run func(context.Context) error) (stop func()) {
-	ctx, cancel := context.WithCancel(w.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		if err := run(ctx); err != nil && ctx.Err() == nil {
-			w.Error(err)
-		}
-	})
-	stop = func() { cancel(); running.Wait() }
-	w.Cleanup(stop)
-	return stop
 }
 
 // config gives a scheduler caches of its own, as if in another process.
@@ -84,7 +53,7 @@ func (w *world) config() Config {
 	return Config{Env: env, Frontier: frontier.New(env)}
 }
 
-func (w *world) schedule() (stop func()) { return w.background(New(w.config()).Run) }
+func (w *world) schedule() (stop func()) { return w.Go(New(w.config()).Run) }
 
 func (w *world) pass(d time.Duration) {
 	time.Sleep(d)
@@ -93,31 +62,31 @@ func (w *world) pass(d time.Duration) {
 
 func (w *world) crawl() store.Crawl {
 	c, err := store.Crawls(w.Store).Get(w.Context(), "c")
-	w.must(err)
+	w.Check(err)
 	return c
 }
 
 func (w *world) editCrawl(edit func(*store.Crawl)) {
 	_, err := store.Crawls(w.Store).Update(w.Context(), "c", func(c *store.Crawl, _ bool) error { edit(c); return nil })
-	w.must(err)
+	w.Check(err)
 }
 
 func (w *world) start() {
 	_, err := frontier.Start(w.Context(), w.Store, "c", frontier.Trigger{By: "test"})
-	w.must(err)
+	w.Check(err)
 }
 
 func (w *world) iteration() store.Iteration {
 	c := w.crawl()
 	it, err := plan.Iteration(w.Context(), w.Store, c, c.Latest.Number)
-	w.must(err)
+	w.Check(err)
 	return it
 }
 
 func (w *world) editIteration(edit func(*store.Iteration)) {
 	c := w.crawl()
 	_, err := frontier.Edit(w.Context(), w.Store, c, c.Latest.Number, func(it *store.Iteration) error { edit(it); return nil })
-	w.must(err)
+	w.Check(err)
 }
 
 func (w *world) end(phase store.Phase) {
@@ -127,10 +96,10 @@ func (w *world) end(phase store.Phase) {
 // records returns the records of a crawl's latest iteration, by URL.
 func (w *world) records(name string) map[string]store.Record {
 	c, err := store.Crawls(w.Store).Get(w.Context(), name)
-	w.must(err)
+	w.Check(err)
 	records := map[string]store.Record{}
 	for r, err := range w.Store.Scan(w.Context(), store.Run{Crawl: c.ID, Iteration: c.Latest.Number}, false) {
-		w.must(err)
+		w.Check(err)
 		records[r.URL] = r
 	}
 	return records
@@ -138,7 +107,7 @@ func (w *world) records(name string) map[string]store.Record {
 
 func (w *world) notices() []store.Notice {
 	notices, err := store.Notices(w.Store, w.crawl().ID).All(w.Context())
-	w.must(err)
+	w.Check(err)
 	return notices
 }
 
@@ -158,7 +127,7 @@ var (
 
 // serve stands in for the fetcher, the parser and the sink. Each request takes this long, however many there are.
 func (w *world) serve(latency time.Duration, site func(page string) reply) {
-	w.background(func(ctx context.Context) error {
+	w.Go(func(ctx context.Context) error {
 		return w.Bus.Subscribe(topics.Frontier).Run(ctx, 64, func(ctx context.Context, batch []topics.Message) error {
 			stage.Sleep(ctx, latency)
 			var refs []schemas.Ref

@@ -21,7 +21,7 @@ func (w *world) list(format string, n int) store.List {
 	for i := range n {
 		f.Add(weburl.Stored(fmt.Sprintf(format, i)))
 	}
-	w.must(f.Save(w.Context(), w.Store, w.crawl().CrawlRef))
+	w.Check(f.Save(w.Context(), w.Store, w.crawl().CrawlRef))
 	return f.List()
 }
 
@@ -59,7 +59,7 @@ func TestAStartThatDiedHalfwayIsCompleted(t *testing.T) {
 func TestWakeSparesThePoll(t *testing.T) {
 	inWorld(t, "seeds: a.example", func(w *world) {
 		s := New(w.config())
-		w.background(s.Run)
+		w.Go(s.Run)
 		w.pass(time.Millisecond)
 		w.start()
 		s.Wake()
@@ -87,10 +87,10 @@ func TestUnfinishedURLsCarryOver(t *testing.T) {
 		inWorld(t, "seeds: a.example\nrevisit: "+revisit, func(w *world) {
 			w.start()
 			p, err := w.Plans.Get(w.Context(), store.Run{Crawl: w.crawl().ID, Iteration: 1}, 0)
-			w.must(err)
+			w.Check(err)
 			left := frontier.Root(weburl.Stored("https://a.example/left"), store.Page)
 			left.Depth, left.Carried = 3, map[string]string{"category": "hats"}
-			w.must(frontier.New(w.Env).Admit(w.Context(), p, left))
+			w.Check(frontier.New(w.Env).Admit(w.Context(), p, left))
 			w.editIteration(func(it *store.Iteration) { it.Seeded = true })
 			w.end(store.Partial)
 			w.start()
@@ -108,7 +108,7 @@ func TestUnfinishedURLsCarryOver(t *testing.T) {
 }
 
 func (w *world) send(key, value string) {
-	w.must(w.Bus.Publish(w.Context(), topics.Seeds, topics.Message{Key: []byte(key), Value: []byte(value)}))
+	w.Check(w.Bus.Publish(w.Context(), topics.Seeds, topics.Message{Key: []byte(key), Value: []byte(value)}))
 }
 
 func TestTopicSeedsJoinTheirCrawls(t *testing.T) {
@@ -136,7 +136,7 @@ func TestTopicSeedsJoinTheirCrawls(t *testing.T) {
 func TestUnusableSeedsBecomeDeadLetters(t *testing.T) {
 	inWorld(t, "seeds: a.example", func(w *world) {
 		var buried []string
-		w.background(func(ctx context.Context) error {
+		w.Go(func(ctx context.Context) error {
 			return w.Bus.Subscribe(topics.DeadLetter).Run(ctx, 1, func(_ context.Context, batch []topics.Message) error {
 				for _, m := range batch {
 					letter, err := schemas.DecodeDeadLetter(m)

@@ -39,7 +39,7 @@ func existsIf(exists bool) reply {
 func (w *world) wantProcessed(n int) {
 	w.Helper()
 	tally, err := w.Store.Tally(w.Context(), store.Run{Crawl: w.crawl().ID, Iteration: w.crawl().Latest.Number})
-	w.must(err)
+	w.Check(err)
 	w.want("processed", tally.Processed, int64(n))
 }
 

@@ -104,7 +104,7 @@ func TestNoTicks(t *testing.T) {
 	inWorld(t, minutely, func(w *world) {
 		c := w.config()
 		c.NoTicks = true
-		w.background(New(c).Run)
+		w.Go(New(c).Run)
 		w.pass(2 * time.Minute)
 		w.wantIterations(0)
 	})
