@@ -20,12 +20,13 @@ import (
 const maxLine = 1 << 20
 
 var (
-	errNotText  = errors.New("not UTF-8 text; save the file as plain text or CSV, in UTF-8")
-	errNotURL   = errors.New("not a URL; write one such as https://example.com/, or start the line with #")
-	errSeveral  = errors.New("holds several URLs; put each on a line of its own")
-	errColumns  = errors.New("seems to hold more columns; add a heading row such as url,name, or keep only the URLs")
-	errNoURLs   = errors.New("no line holds a URL; write one on each line, such as https://example.com/")
-	errLongLine = fmt.Errorf("longer than %d bytes; put each URL on a line of its own", maxLine)
+	errNotText   = errors.New("not UTF-8 text; save the file as plain text or CSV, in UTF-8")
+	errNotURL    = errors.New("not a URL; write one such as https://example.com/, or start the line with #")
+	errSeveral   = errors.New("holds several URLs; put each on a line of its own")
+	errColumns   = errors.New("seems to hold more columns; add a heading row such as url,name, or keep only the URLs")
+	errNoURLs    = errors.New("no line holds a URL; write one on each line, such as https://example.com/")
+	errOpenQuote = errors.New("a quoted cell is never closed")
+	errLongLine  = fmt.Errorf("longer than %d bytes; put each URL on a line of its own", maxLine)
 )
 
 // LineError names a line that could not be read. It does not quote the line,
@@ -61,6 +62,8 @@ func Read(r io.Reader) iter.Seq2[weburl.URL, error] {
 			yield(weburl.URL{}, &LineError{n, errLongLine})
 		case err != nil:
 			yield(weburl.URL{}, err)
+		case l.open != "":
+			yield(weburl.URL{}, &LineError{n - strings.Count(l.open, "\n"), errOpenQuote})
 		case l.headed && !l.started:
 			yield(weburl.URL{}, errNoURLs)
 		}
@@ -71,7 +74,8 @@ func Read(r io.Reader) iter.Seq2[weburl.URL, error] {
 type list struct {
 	separator rune // between columns, once a heading has shown it
 	headed    bool
-	started   bool // past the headings
+	started   bool   // past the headings
+	open      string // the lines of a row whose quoted cell goes on
 }
 
 var (
@@ -84,6 +88,13 @@ var (
 
 // read returns the URL of a line, or the zero URL for a line that needs none.
 func (l *list) read(line string) (weburl.URL, error) {
+	if line, l.open = l.open+line, ""; l.endsInQuotes(line) {
+		if len(line) >= maxCell {
+			return weburl.URL{}, errOpenQuote
+		}
+		l.open = line + "\n"
+		return weburl.URL{}, nil
+	}
 	line = strings.TrimSpace(line)
 	bare := strings.Trim(line, " \t\ufeff\"',;")
 	switch {
@@ -111,6 +122,19 @@ func (l *list) read(line string) (weburl.URL, error) {
 		return weburl.URL{}, errColumns
 	}
 	return weburl.ParseTyped(cell)
+}
+
+// maxCell is the most that a spreadsheet holds in one.
+const maxCell = 32 << 10
+
+// endsInQuotes reports whether a row's last cell is quoted and has a line break in it, as a spreadsheet writes notes.
+func (l *list) endsInQuotes(row string) bool {
+	if l.separator == 0 || strings.Count(row, `"`)%2 == 0 {
+		return false
+	}
+	rest := strings.ReplaceAll(row, `""`, "")
+	last := strings.LastIndexByte(rest, '"')
+	return last == 0 || rune(rest[last-1]) == l.separator
 }
 
 // cells splits a line into columns. Commas and semicolons occur in URLs, so

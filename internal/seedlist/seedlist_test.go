@@ -114,3 +114,23 @@ func BenchmarkRead(b *testing.B) {
 		readAll(file)
 	}
 }
+
+func TestAQuotedCellMayHoldLineBreaks(t *testing.T) {
+	const rows = "note,url\n\"one, \"\"two\"\"\nsee other.example\n\",https://a.example/\n5\" disk,https://b.example/\n"
+	for text, want := range map[string]string{
+		rows:                         "https://a.example/ https://b.example/ ",
+		rows + "\"open\nc.example\n": "https://a.example/ https://b.example/ line 6: a quoted cell is never closed",
+	} {
+		got := ""
+		for u, err := range Read(strings.NewReader(text)) {
+			if err != nil {
+				got += err.Error()
+			} else {
+				got += u.String() + " "
+			}
+		}
+		if got != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
+}
