@@ -121,16 +121,16 @@ func TestAQuotedCellMayHoldLineBreaks(t *testing.T) {
 		rows:                         "https://a.example/ https://b.example/ ",
 		rows + "\"open\nc.example\n": "https://a.example/ https://b.example/ line 6: a quoted cell is never closed",
 	} {
-		got := ""
+		var got strings.Builder
 		for u, err := range Read(strings.NewReader(text)) {
 			if err != nil {
-				got += err.Error()
+				got.WriteString(err.Error())
 			} else {
-				got += u.String() + " "
+				got.WriteString(u.String() + " ")
 			}
 		}
-		if got != want {
-			t.Errorf("%q: got %q, want %q", text, got, want)
+		if got.String() != want {
+			t.Errorf("%q: got %q, want %q", text, got.String(), want)
 		}
 	}
 }

@@ -66,13 +66,15 @@ func (d *Doc) index(text []byte) error {
 	d.text, d.spans = text, d.spans[:0]
 	d.decoder.Reset(bytes.NewBuffer(text), asBrowsers...) // it reads a buffer in place
 	open := make([]int, 0, maxDepth)
-	for start, end := 0, 0; len(d.spans) == 0 || len(open) > 0; start = end {
+	for len(d.spans) == 0 || len(open) > 0 {
+		start := int(d.decoder.InputOffset())
 		if _, err := d.decoder.ReadToken(); errors.Is(err, io.EOF) {
 			return errors.New("the JSON is empty")
 		} else if err != nil {
 			return err
 		}
-		for end = int(d.decoder.InputOffset()); text[start] <= ' ' || text[start] == ',' || text[start] == ':'; {
+		end := d.decoder.InputOffset()
+		for text[start] <= ' ' || text[start] == ',' || text[start] == ':' {
 			start++
 		}
 		switch text[start] {
