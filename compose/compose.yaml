@@ -83,8 +83,8 @@ services:
       - bash
       - -ec
       - |
-        sed -i -E '/^(commitlog_sync|paxos_variant)/d' /etc/cassandra/cassandra.yaml
-        printf '\ncommitlog_sync: batch\npaxos_variant: v2\n' >> /etc/cassandra/cassandra.yaml
+        sed -i -E '/^(commitlog_sync|paxos_variant|column_index_size)/d' /etc/cassandra/cassandra.yaml
+        printf '\ncommitlog_sync: batch\npaxos_variant: v2\ncolumn_index_size: 4KiB\n' >> /etc/cassandra/cassandra.yaml
         exec docker-entrypoint.sh cassandra -f
     environment:
       MAX_HEAP_SIZE: ${CASSANDRA_HEAP:-2G}

@@ -25,6 +25,7 @@ CREATE TABLE IF NOT EXISTS records (
     counts    frozen<list<bigint>>,
     PRIMARY KEY ((crawl, iteration, bucket), id)
 ) WITH comment = 'One record for each URL and iteration. Written only by conditional batches.'
+    AND compression = {'class': 'LZ4Compressor', 'chunk_length_in_kb': 4}
     AND compaction = {'class': 'LeveledCompactionStrategy'};
 
 -- A lane that comes back from the dead only makes a fetcher check some records again,

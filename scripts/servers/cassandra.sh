@@ -40,6 +40,8 @@ seed_provider:
 # The default, periodic, answers before it syncs, so a lone node would lose writes in a power cut.
 commitlog_sync: batch
 paxos_variant: v2
+# Records are read by id from wide partitions. Left unset, this is 64 KiB, and each read passes hundreds of rows.
+column_index_size: 4KiB
 auto_snapshot: false
 memtable_allocation_type: offheap_objects
 memtable_offheap_space: 1024MiB
